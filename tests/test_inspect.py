@@ -220,6 +220,21 @@ def test_secrets_reach_neither_the_page_nor_an_export(project):
 
 
 @on("parquet")
+def test_a_secret_that_a_model_publishes_is_masked(project):
+    project.env["API_TOKEN"] = "swordfish"
+    project.write("quern.json", '{"vars": {"word": "swordfish"}}')
+    project.models(m="select {{ var('word') | quote }}, 'https://example.com/?page=2' as link")
+    project.write("tests/t.sql", '/* config: {"severity": "warn"} */ from m')
+    project.build()
+    server = Server(project)
+    answers = [server.ask("rows", node="m"), server.ask("summary", node="m"), server.ask("rows", node="test/t")]
+    assert answers[0]["rows"] == answers[2]["rows"] == [["***", "https://example.com/?page=2"]]
+    assert "swordfish" not in json.dumps(answers)
+    project.quern("inspect", "--export", "site", "--rows")
+    assert "swordfish" not in text_under(project.root / "site")
+
+
+@on("parquet")
 def test_a_target_that_is_down_leaves_the_graph_and_the_sql(project):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

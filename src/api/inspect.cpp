@@ -68,11 +68,7 @@ class Inspector::State {
     return definition;
   }
 
-  std::vector<Column> columns(NodeId id) {
-    Table head{session_->connection().describe(select_published(id))};
-    secrets_.scrub(head);  // An engine names a column after its expression.
-    return std::move(head.columns);
-  }
+  std::vector<Column> columns(NodeId id) { return scrubbed(session_->connection().describe(select_published(id))); }
 
   Summary summary(NodeId id) {
     const std::string select = select_published(id);
@@ -87,9 +83,9 @@ class Inspector::State {
       ++summary.examined;
       for (std::size_t i = 0; i < row.size(); ++i) tallies[i].add(row[i]);
     };
-    read(summary.random ? fmt("{} using sample reservoir({} rows) repeatable (1)", select, limit)
+    show(summary.random ? fmt("{} using sample reservoir({} rows) repeatable (1)", select, limit)
                         : fmt("{} limit {}", select, limit),
-         {.on_columns = start, .on_row = add});
+         start, add);
     for (const Tally& tally : tallies) summary.columns.push_back(tally.summary());
     return summary;
   }
@@ -105,7 +101,7 @@ class Inspector::State {
     }
     if (step.empty()) return page_of(select_published(id), true, offset, limit);
     Page page = page_of(select_step(id, step), true, offset, limit);
-    // A step can hold what its model never publishes, such as a key from getenv().
+    // A step can hold what its model never publishes, such as a signed URL.
     secrets_.scrub(page.table);
     return page;
   }
@@ -162,8 +158,9 @@ class Inspector::State {
       if (page.total++ >= offset && std::ssize(page.table.rows) < limit)
         page.table.rows.emplace_back(row.begin(), row.end());
     };
-    read(takes_limit ? fmt("{} limit {}", select, offset + limit) : select,
-         {.on_columns = [&](const auto& columns) { page.table.columns = columns; }, .on_row = keep});
+    show(
+        takes_limit ? fmt("{} limit {}", select, offset + limit) : select,
+        [&](const auto& columns) { page.table.columns = columns; }, keep);
     if (takes_limit && page.total == offset + limit) page.total = count(select);
     return page;
   }
@@ -173,6 +170,27 @@ class Inspector::State {
     read(fmt("select count(*) from ({}) as q", select),
          {.on_row = [&](std::span<const Cell> row) { rows = std::stoll(std::string(*row[0])); }});
     return rows;
+  }
+
+  // An engine names a column after its expression, and spells out an enum's values in its type.
+  std::vector<Column> scrubbed(std::vector<Column> columns) const {
+    for (Column& column : columns) column = {secrets_.scrub(column.name), secrets_.scrub(column.type), column.kind};
+    return columns;
+  }
+
+  // Reads what a page is going to show.
+  void show(const std::string& sql, const ColumnsHandler& on_columns, const RowHandler& on_row) {
+    Strings texts;
+    std::vector<Cell> cells;
+    const auto mask = [&](std::span<const Cell> row) {
+      texts.resize(row.size());
+      cells.assign(row.begin(), row.end());
+      for (std::size_t i = 0; i < row.size(); ++i) {
+        if (row[i]) cells[i] = texts[i] = secrets_.without_values(*row[i]);
+      }
+      on_row(cells);
+    };
+    read(sql, {.on_columns = [&](const auto& columns) { on_columns(scrubbed(columns)); }, .on_row = mask});
   }
 
   void read(const std::string& sql, const Reading& reading) {

@@ -58,11 +58,15 @@ void Secrets::add(std::string_view value) {
   values_.emplace(std::ranges::lower_bound(values_, value.size(), std::greater{}, &std::string::size), value);
 }
 
-std::string Secrets::scrub(std::string_view text) const {
+std::string Secrets::without_values(std::string_view text) const {
   std::string clean(text);
-  for (const auto& value : values_) clean = replace_all(clean, value, mask);
-  return without_credentials(clean);
+  for (const auto& value : values_) {
+    if (clean.find(value) != clean.npos) clean = replace_all(clean, value, mask);
+  }
+  return clean;
 }
+
+std::string Secrets::scrub(std::string_view text) const { return without_credentials(without_values(text)); }
 
 void Secrets::scrub(Table& table) const {
   for (Column& column : table.columns) column.name = scrub(column.name);

@@ -23,6 +23,7 @@ class Secrets {
 
   void add(std::string_view value);
   bool are_in(std::string_view text) const { return scrub(text) != text; }
+  std::string without_values(std::string_view text) const;  // For users' data, whose URLs must show as they are.
   std::string scrub(std::string_view text) const;
   void scrub(Table& table) const;
   void scrub(Problem& problem) const;
