@@ -17,7 +17,7 @@ namespace quern {
 // Empty where the engine gives no count.
 using RowCount = std::optional<std::int64_t>;
 
-// Calls the handler once for each row of a table that is to be loaded.
+// Calls the handler once for each row of a table that is to be loaded: in order, but not always on the same thread.
 using RowFeed = std::function<void(const RowHandler&)>;
 
 struct Relation {

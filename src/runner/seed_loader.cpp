@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runner/relay.hpp"
+
 namespace quern {
 
 SeedLoader::SeedLoader(Store& store, NodeId id, std::stop_token stop, EventHandler notice)
@@ -9,10 +11,11 @@ SeedLoader::SeedLoader(Store& store, NodeId id, std::stop_token stop, EventHandl
       seed_(store.graph().node(id)),
       stop_(std::move(stop)),
       notice_(std::move(notice)),
+      connecting_(std::async(std::launch::async, [&store] { return store.embedded().connect(); })),
       file_(seed_, config_.path(seed_.file), store.scratch_path()),
-      duckdb_(store.embedded().connect()) {
-  duckdb_->execute("set streaming_buffer_size = '16MB'");  // Lets its threads read ahead.
-  file_.read(*duckdb_, [&](std::span<const Cell> row) { columns_.empty() ? read_header(row) : observe(row); });
+      duckdb_(connecting_.get()) {
+  relay_rows([&](const RowHandler& take) { file_.read(*duckdb_, take); },
+             [&](std::span<const Cell> row) { columns_.empty() ? read_header(row) : observe(row); });
   if (columns_.empty()) throw Error("the file is empty: it has no header row");
   settle();
 }
@@ -82,6 +85,10 @@ void SeedLoader::report_ambiguous(std::size_t index, const std::string& example)
 }
 
 void SeedLoader::feed(const RowHandler& take) {
+  relay_rows([&](const RowHandler& pass_on) { spell_rows(pass_on); }, take);
+}
+
+void SeedLoader::spell_rows(const RowHandler& take) {
   bool past_header = false;
   std::vector<Cell> cells;
   file_.read(*duckdb_, [&](std::span<const Cell> row) {

@@ -1,6 +1,8 @@
 // Reads a seed in two passes, one to find its types and one to stream its rows, so that memory does not grow with it.
 #pragma once
 
+#include <future>
+
 #include "runner/seed_column.hpp"
 #include "runner/seed_file.hpp"
 #include "store/store.hpp"
@@ -17,6 +19,7 @@ class SeedLoader {
   void feed(const RowHandler& take);
 
  private:
+  void spell_rows(const RowHandler& take);
   void read_header(std::span<const Cell> row);
   void observe(std::span<const Cell> row);
   void settle();
@@ -27,6 +30,7 @@ class SeedLoader {
   const Node& seed_;
   std::stop_token stop_;
   EventHandler notice_;
+  std::future<std::unique_ptr<Connection>> connecting_;  // DuckDB starts while the file is decoded.
   SeedFile file_;
   std::unique_ptr<Connection> duckdb_;
   std::vector<SeedColumn> columns_;
