@@ -58,6 +58,7 @@ class PostgresConnection final : public Connection {
 
   std::int64_t create(std::string_view what, const std::string& relation, const std::string& select);
   Strings committing(const Strings& statements);
+  Change quickest_form(const Change& change);
   RowCount install_new(const Install& install);
   bool redefine_view(const Install& install);
   void swap_in(const Install& install);

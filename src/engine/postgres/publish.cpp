@@ -19,6 +19,17 @@ const std::string unhurried_commit = "set local synchronous_commit = off";
 // Two swaps under one view would each hold what the other needs.
 const std::string one_swap_at_a_time = "select pg_advisory_xact_lock(hashtextextended('quern swap', 0))";
 
+// With the default 4 MB, a large batch's keys would not fit one hash table, and the whole table would spill to disk.
+const std::string room_to_hash =
+    "select set_config('work_mem', '64MB', true) where pg_size_bytes(current_setting('work_mem')) < 64 * 1024 * 1024";
+
+bool mentions(const Result& plan, std::string_view step) {
+  for (int line = 0; line < PQntuples(plan.get()); ++line) {
+    if (std::string_view(PQgetvalue(plan.get(), line, 0)).find(step) != std::string_view::npos) return true;
+  }
+  return false;
+}
+
 void append_copy_row(std::string& buffer, std::span<const Cell> row) {
   for (const Cell& cell : row) {
     if (!cell) buffer += "\\N";
@@ -80,13 +91,21 @@ Scratch PostgresConnection::scratch(const Name& name, const std::string& select)
   return {relation, rows};
 }
 
-// With the default 4 MB, a large batch's keys would not fit one hash table, and the whole table would spill to disk.
+// The join that deletes by keys probes a chained hash table, at two cache misses a row. A hashed subplan takes one, but
+// it uses no index, and is quadratic if the planner declines to hash it. So both plans are looked at first.
+Change PostgresConnection::quickest_form(const Change& change) {
+  Change probing = change;
+  probing.condition = change.doomed(dialect()) + " is true";
+  probing.keys.clear();
+  const auto explain = [&](const Change& form) { return "explain " + form.statements(dialect()).front(); };
+  const auto plans = run({"begin", room_to_hash, explain(change), explain(probing), "rollback"});
+  return mentions(plans[2], "Hash Cond") && mentions(plans[3], "hashed SubPlan") ? probing : change;
+}
+
 void PostgresConnection::apply(const Change& change) {
-  constexpr const char* room_to_hash =
-      "select set_config('work_mem', '64MB', true) where pg_size_bytes(current_setting('work_mem')) < 64 * 1024 * 1024";
-  Strings statements = change.statements(dialect());
-  if (!change.keys.empty()) statements.insert(statements.begin(), room_to_hash);
-  transact(statements);
+  if (change.keys.empty()) return Connection::apply(change);
+  // A subplan is costed as if it were not hashed, which would set off the JIT compiler.
+  transact(Strings{room_to_hash, "set local jit = off"} + quickest_form(change).statements(dialect()));
 }
 
 void PostgresConnection::load(const Name& name, const std::vector<Column>& columns, const RowFeed& feed) {
