@@ -67,7 +67,7 @@ std::optional<Hash> ParquetOutput::version(const std::vector<RestoredType>& rest
 }
 
 std::string ParquetOutput::pattern() const {
-  return enclose(escape_glob(path_) + (exists() && files_[0].empty() ? "" : "/**/*.parquet"), '\'');
+  return enclose(escape_glob(path_) + (is_one_file() ? "" : "/**/*.parquet"), '\'');
 }
 
 void ParquetOutput::name_by_content() {

@@ -21,6 +21,7 @@ class ParquetOutput {
 
   const std::string& path() const { return path_; }
   bool exists() const { return !files_.empty(); }
+  bool is_one_file() const { return exists() && files_[0].empty(); }
   const Strings& files() const { return files_; }  // Relative to the path; one empty name for a plain file.
   std::int64_t bytes() const { return bytes_; }
   Hash record_key() const { return stamp_.then("record"); }  // For the cache. It changes when any file does.

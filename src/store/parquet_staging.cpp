@@ -4,6 +4,7 @@
 #include "base/path.hpp"
 #include "base/system.hpp"
 #include "store/parquet_store.hpp"
+#include "store/row_width.hpp"
 
 namespace quern {
 namespace {
@@ -58,7 +59,8 @@ class ParquetStore::StagedFiles final : public Staged {
     record.rows = rows;
     output_->write_record(record, store_.context_.secrets.scrub(trim(node.sql())));
     store_.ensure_folder(std::string(parent_path(place)));
-    if (in_memory && store_.can_hold(id_)) {
+    if (can_wait() && store_.can_hold(id_)) {
+      store_.exposed_[id_] = in_memory;
       store_.hold({id_, path_, std::move(record)}, output_->bytes());
       published_ = true;
       return rows;
@@ -78,6 +80,13 @@ class ParquetStore::StagedFiles final : public Staged {
   bool in_memory = false;  // Also as a table under the node's name, which nothing reads until it is published.
 
  private:
+  // Whether it is a small file that nothing in this run needs.
+  bool can_wait() const {
+    const Node& node = store_.node(id_);
+    const bool is_unread = store_.graph()[id_].children.empty() && !node.has_hooks();
+    return in_memory || (is_unread && output_->is_one_file() && output_->bytes() <= small_file_bytes);
+  }
+
   ParquetStore& store_;
   Connection& connection_;
   NodeId id_;
@@ -138,7 +147,6 @@ bool ParquetStore::can_hold(NodeId id) {
 void ParquetStore::hold(Held held, std::int64_t bytes) {
   stored_[held.id] =
       Stored{.exists = true, .is_table = true, .record = held.record, .bytes = bytes, .path = output_path(held.id)};
-  exposed_[held.id] = true;
   std::unique_lock lock(mutex_);
   held_.push_back(std::move(held));
   ++ever_held_;
@@ -187,6 +195,7 @@ std::unique_ptr<ParquetStore::StagedFiles> ParquetStore::write(Connection& conne
   auto staged = std::make_unique<StagedFiles>(*this, connection, id);
   const std::string& path = staged->path();
   staged->restored = writer.restored();
+  writer.expect_row_bytes(input_row_bytes(*this, id));
   staged->rows = !model.partition.empty() ? writer.write_partitions(path, model.partition)
                  : model.keeps_history()  ? writer.write_pieces(path)
                                           : writer.write_file(path);
@@ -204,8 +213,10 @@ std::unique_ptr<Staged> ParquetStore::stage_table(Connection& connection, NodeId
                                                   bool small) {
   const Node& model = node(id);
   std::unique_ptr<StagedFiles> staged;
+  // A table in memory serves its readers, and spares the SELECT's own files from being sniffed twice.
+  const bool is_of_use = !graph()[id].children.empty() || !graph()[id].needs.files.empty();
   // A pre-hook may have made a view of the old file under the name, and a post-hook could change the table.
-  if (small && keeps_tables_ && !model.keeps_history() && !model.has_hooks() && !exposed_[id]) {
+  if (small && is_of_use && keeps_tables_ && !model.keeps_history() && !model.has_hooks() && !exposed_[id]) {
     const std::string table = quote(model.relation);
     ensure_schema(connection, model.relation.schema);
     const auto rows = connection.create_table(model.relation, select, {});

@@ -266,7 +266,7 @@ void ParquetStore::drop_orphans() {
     if (orphan.heir) continue;
     const ParquetOutput output(config_.path(orphan.name));
     const std::string folder(parent_path(output.path()));
-    Strings files = output.head() || output.files()[0].empty() ? output.files() : built_files(output.path());
+    Strings files = output.head() || output.is_one_file() ? output.files() : built_files(output.path());
     for (auto& file : files) file = join_path(file_name(output.path()), file);
     delete_files(folder, files);
   }

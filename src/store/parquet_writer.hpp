@@ -16,6 +16,9 @@ class ParquetWriter {
   // Says that the source is a small table, and no query.
   void expect_plain() { is_plain_ = true; }
 
+  // Says how long the rows may be, so that a group of them stays small enough to buffer.
+  void expect_row_bytes(std::int64_t bytes);
+
   // These return the number of rows.
   std::int64_t write_file(const std::string& path);
   std::int64_t write_pieces(const std::string& folder);  // Files small enough to rewrite cheaply.
