@@ -140,7 +140,7 @@ void Settings::finish(const std::function<void(std::string)>& tolerate) const {
 }
 
 bool is_utf8(std::string_view text) {
-  return attempt([&] { (void)Json(text).dump(); });
+  return std::ranges::all_of(text, is_ascii) || attempt([&] { (void)Json(text).dump(); });
 }
 
 }  // namespace quern

@@ -10,6 +10,8 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/parallel.hpp"
+#include "base/system.hpp"
 
 namespace quern {
 namespace {
@@ -43,19 +45,25 @@ std::vector<Entry> entries_of(const std::string& folder) {
   return entries;
 }
 
-void collect(const std::string& root, const std::string& folder, std::string_view suffix, const PathTest& skip,
-             Strings& found) {
+Strings collect(const std::string& root, const std::string& folder, std::string_view suffix, const PathTest& skip) {
   const std::string here = join_path(root, folder);
+  Strings found;
+  Strings folders;
   for (const auto& entry : entries_of(here)) {
     if (entry.name.starts_with('.') || (skip && skip(join_path(folder, entry.name)))) continue;
     if (entry.is_directory) {
       if (entry.is_link && is_inside(real_path(here) + "/.", real_path(join_path(here, entry.name)))) continue;
-      collect(root, join_path(folder, entry.name), suffix, skip, found);
+      folders.push_back(join_path(folder, entry.name));
     } else if (entry.name.size() >= suffix.size() &&
                same_name(std::string_view(entry.name).substr(entry.name.size() - suffix.size()), suffix)) {
       found.push_back(join_path(folder, entry.name));
     }
   }
+  std::vector<Strings> below(folders.size());
+  parallel_for(folders.size(), 128, system::cores(),
+               [&](std::size_t i) { below[i] = collect(root, folders[i], suffix, skip); });
+  for (Strings& files : below) std::ranges::move(files, std::back_inserter(found));
+  return found;
 }
 
 bool name_matches(std::string_view pattern, std::string_view name) {
@@ -168,8 +176,7 @@ Strings list_folder(const std::string& folder) {
 }
 
 Strings list_files(const std::string& folder, std::string_view suffix, const PathTest& skip) {
-  Strings found;
-  collect(folder, "", suffix, skip, found);
+  Strings found = collect(folder, "", suffix, skip);
   std::ranges::sort(found);
   return found;
 }

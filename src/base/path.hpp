@@ -33,7 +33,7 @@ Strings list_folder(const std::string& folder);
 using PathTest = std::function<bool(const std::string& path)>;
 
 // The files under `folder` whose names end in `suffix`, relative to it and sorted. Follows links; skips hidden names,
-// and the files and folders that `skip` picks.
+// and the files and folders that `skip` picks, which may be asked on several threads at once.
 Strings list_files(const std::string& folder, std::string_view suffix, const PathTest& skip = {});
 
 // The files that a path or glob names, as seen from `base` and spelled like the pattern. Sorted.

@@ -68,8 +68,11 @@ bool ring_on_change(int bell, const std::string& folder) {
 }
 
 int cores() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  static const int count = [] {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  }();
+  return count;
 }
 
 char** environment() { return environ; }

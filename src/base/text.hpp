@@ -1,6 +1,7 @@
 // Small operations on strings.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <format>
 #include <functional>
@@ -24,14 +25,19 @@ std::string fmt(std::format_string<const Args&...> pattern, const Args&... argum
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-constexpr bool is_letter(char c) { return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_' || (c & 128) != 0; }
+constexpr bool is_ascii(char c) { return (c & 128) == 0; }
+constexpr bool is_letter(char c) { return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_' || !is_ascii(c); }
 constexpr char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
 
 // Case is ASCII's, as it is for SQL names.
 std::string lower(std::string_view text);
 bool same_letters(std::string_view a, std::string_view b);
 inline bool same_name(std::string_view a, std::string_view b) { return a.size() == b.size() && same_letters(a, b); }
-bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names);
+
+// Inline, so that most names are ruled out by a constant length.
+inline bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(names, [&](std::string_view other) { return same_name(name, other); });
+}
 
 std::string_view trim(std::string_view text);
 std::string_view without_bom(std::string_view text);

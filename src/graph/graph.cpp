@@ -125,6 +125,21 @@ void add_macros(Graph& graph, const MacroIndex& index, Analyzer& analyzer) {
   }
 }
 
+void mention_unused_vars(Graph& graph, const std::vector<Strings>& hook_vars) {
+  const Strings& given = graph.project.config.vars_from_options;
+  Strings used;
+  for (NodeId id = 0; !given.empty() && id < graph.size(); ++id) {
+    for (const Strings* names : {&hook_vars[id], &graph[id].full.rendered.mentioned_vars}) {
+      for (const auto& name : *names) add_once(used, name);
+    }
+  }
+  for (const auto& name : given) {
+    if (std::ranges::count(used, name) > 0) continue;
+    const std::string hint = spelling_hint(name, used);
+    graph.notices.push_back(fmt("--vars sets '{}', which nothing uses{}{}", name, hint.empty() ? "" : "; ", hint));
+  }
+}
+
 // Runs one step of a node's analysis, and keeps its failure as the node's problem.
 template <class Step>
 void for_node(const Node& node, Vertex& vertex, bool stops_all, Step step) {
@@ -163,11 +178,11 @@ Graph::Graph(const Project& source, Analyzer& analyzer, bool reads_models)
   }
   const std::vector<Analysis> analyses = analyzer.analyse(texts);
 
-  Strings mentioned_vars;
-  for (NodeId id = 0; id < size(); ++id) {
+  std::vector<Strings> hook_vars(size());
+  parallel_for(size(), 256, system::cores(), [&](NodeId id) {
     Vertex& vertex = vertices[id];
     Resolver resolver(project, index, analyzer, &node(id), vertex.needs);
-    for_node(node(id), vertex, strict, [&] { resolve_config(project, node(id), resolver, mentioned_vars); });
+    for_node(node(id), vertex, strict, [&] { resolve_config(project, node(id), resolver, hook_vars[id]); });
     for_node(node(id), vertex, false, [&] {
       if (node(id).kind == NodeKind::seed) vertex.needs.files.push_back({node(id).file, node(id).file});
       if (!has_select(node(id))) return;
@@ -176,13 +191,8 @@ Graph::Graph(const Project& source, Analyzer& analyzer, bool reads_models)
         resolve_statement(node(id), *vertex.incremental, analyses[first_text[id] + 1], resolver, vertex);
       check_possible(project.config, node(id), vertex);
     });
-    for (const auto& name : vertex.full.rendered.mentioned_vars) add_once(mentioned_vars, name);
-  }
-  for (const auto& name : project.config.vars_from_options) {
-    if (std::ranges::count(mentioned_vars, name) > 0) continue;
-    const std::string hint = spelling_hint(name, mentioned_vars);
-    notices.push_back(fmt("--vars sets '{}', which nothing uses{}{}", name, hint.empty() ? "" : "; ", hint));
-  }
+  });
+  mention_unused_vars(*this, hook_vars);
   put_in_order(*this);
 }
 

@@ -113,14 +113,12 @@ void Resolver::visit_table(const TableRead& table, bool certain, const Scope& sc
 
 // A file that is read whole. If it is a model's, something else can stand in for it at `mention`.
 void Resolver::visit_file(const std::string& path, Mention mention, const Scope& scope) {
-  const auto before = std::pair(needs_.indirect, needs_.opens_outputs);
-  add_path({path, path}, false);
-  const auto is_it = [&](NodeId parent) { return project_.nodes[parent].output == normal_path(path); };
-  const auto model = std::ranges::find_if(needs_.by_path, is_it);
-  if (model == needs_.by_path.end() || scope.mentions == nullptr || mention.offset >= scope.sql.size()) return;
+  const bool can_redirect = scope.mentions != nullptr && mention.offset < scope.sql.size();
+  const auto model = can_redirect && !is_glob(path) ? project_.writer_of(normal_path(path)) : std::nullopt;
+  if (!model) return add_path({path, path}, false);
+  add_writer(*model, true);
   mention.node = *model;
   scope.mentions->push_back(mention);
-  std::tie(needs_.indirect, needs_.opens_outputs) = before;
 }
 
 // A stored table that the macros only make sure of is filled by someone else.
@@ -234,6 +232,22 @@ void Resolver::add_path(Text path, bool declared) {
   if (!input.among_outputs || is_glob(input.path)) add_once(needs_.files, input);
 }
 
+// Outputs never overlap, so a path that is fixed down to one of them is in no other. Trying every node for every path
+// would be quadratic.
+std::ranges::iota_view<NodeId, NodeId> Resolver::possible_writers(const std::string& path) const {
+  const std::string normal = normal_path(path);
+  for (std::string_view part = normal; !part.empty() && part != "/"; part = parent_path(part)) {
+    if (const auto writer = is_glob(part) ? std::nullopt : project_.writer_of(part)) return {*writer, *writer + 1};
+  }
+  return {0, static_cast<NodeId>(project_.nodes.size())};
+}
+
+void Resolver::add_writer(NodeId writer, bool is_named) {
+  if (is_named && &project_.nodes[writer] == node_) needs_.reads_itself = true;
+  add_parent(writer);
+  add_once(needs_.by_path, writer);
+}
+
 // Makes parents of the models whose files the path names, and returns whether it reaches where outputs go.
 bool Resolver::add_outputs(const std::string& path) {
   const std::string wanted = normal_path(join_path(config_.root, path));
@@ -249,7 +263,7 @@ bool Resolver::add_outputs(const std::string& path) {
 
   const std::string pattern = escape_glob(fixed) + wanted.substr(fixed.size());
   bool found = false;
-  for (NodeId id = 0; id < project_.nodes.size(); ++id) {
+  for (const NodeId id : possible_writers(path)) {
     const Node& other = project_.nodes[id];
     if (other.output.empty()) continue;
     const std::string output = other.output.starts_with("..") ? normal_path(join_path(config_.root, other.output))
@@ -264,9 +278,7 @@ bool Resolver::add_outputs(const std::string& path) {
                 (pattern.find("**") != pattern.npos && glob_matches(pattern, output + "/data.parquet"));
     }
     if (!matches) continue;
-    if (&other == node_ && !is_glob(path)) needs_.reads_itself = true;
-    add_parent(id);
-    add_once(needs_.by_path, id);
+    add_writer(id, !is_glob(path));
     found = needs_.indirect = needs_.opens_outputs = true;
   }
   return found || is_glob(path);

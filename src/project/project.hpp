@@ -19,6 +19,7 @@ class Project {
 
   // The model or seed with this name, in any case. The schema is the project's name for it, or the engine's.
   std::optional<NodeId> find(const Name& name) const;
+  std::optional<NodeId> writer_of(std::string_view output) const;  // By the very text of Node::output.
 
   // What ref(name) means. Throws, with a spelling hint, if there is no such model or more than one.
   NodeId ref(std::string_view name) const;

@@ -23,7 +23,7 @@ bool is_reserved(const Token& word) {
 // DuckDB takes some characters outside ASCII for spaces, ends `1.join` after the point, and has escapes in E'...'.
 bool may_be_lexed_otherwise(const Token& token) {
   switch (token.kind) {
-    case Token::Kind::word: return std::ranges::any_of(token.text, [](char c) { return (c & 128) != 0; });
+    case Token::Kind::word: return !std::ranges::all_of(token.text, is_ascii);
     case Token::Kind::number: return std::ranges::any_of(token.text, is_letter);
     case Token::Kind::string: return is_letter(token.text[0]);
     default: return false;

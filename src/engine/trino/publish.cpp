@@ -16,7 +16,8 @@ std::string stored_type(const Column& column) {
   const std::string& type = column.type;
   if (type == "tinyint" || type == "smallint") return "integer";
   if (type == "unknown" || type.starts_with("char(")) return "varchar";
-  if (std::regex_search(type, std::regex(R"(\btime(stamp)?\(([7-9]|1\d)\))"))) {
+  static const std::regex finer_than_microseconds(R"(\btime(stamp)?\(([7-9]|1\d)\))");
+  if (std::regex_search(type, finer_than_microseconds)) {
     throw Error(fmt("column \"{}\" is {}, which Iceberg would round to microseconds", column.name, type),
                 "cast it to a precision of 6");
   }
@@ -154,8 +155,7 @@ RowCount TrinoConnection::install(const Install& install) {
   }
   // Trino would fold it, and Quern, for which case is ASCII's, would not know the table again.
   if (const std::string name = lower(quote(install.target));
-      std::ranges::any_of(name, [](char c) { return (c & 128) != 0; }) &&
-      fetch_value(fmt("select lower({})", dialect().literal(name))) != name) {
+      !std::ranges::all_of(name, is_ascii) && fetch_value(fmt("select lower({})", dialect().literal(name))) != name) {
     throw Error(fmt("Trino cannot keep the capitals in {}", quote(install.target)), "rename it in lower case");
   }
   const auto kind = install.source == Install::Source::view ? Relation::Kind::view : Relation::Kind::table;
