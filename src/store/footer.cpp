@@ -8,7 +8,7 @@ constexpr int max_depth = 32;
 
 // Thrift's wire types, and the fields of Parquet's FileMetaData.
 enum Type { stop, yes, no, byte, i16, i32, i64, real, binary, list, set, map, structure, uuid };
-enum Id { schema_id = 2, rows_id = 3, metadata_id = 5 };
+enum Id { schema_id = 2, rows_id = 3, row_groups_id = 4, metadata_id = 5 };
 
 class Reader {
  public:
@@ -121,6 +121,8 @@ std::optional<Footer> Footer::read(const File& file) {
     footer.members_[field.id] = {field.type, std::string(value.rest)};
     if (field.id == metadata_id) footer.metadata = decode_metadata(value);
     if (field.id == rows_id) footer.rows = static_cast<std::int64_t>(value.varint() >> 1);
+    if (int item = stop; field.id == row_groups_id)
+      footer.row_groups = static_cast<std::int64_t>(value.list_size(item));
   }
   if (!in.ok || !footer.members_.contains(schema_id)) return std::nullopt;
   return footer;

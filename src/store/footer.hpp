@@ -18,6 +18,7 @@ class Footer {
 
   std::map<std::string, std::string> metadata;
   std::int64_t rows = 0;
+  std::int64_t row_groups = 0;
 
   // Of the data pages and the schema, and so unchanged by `write`.
   Hash content_hash(const File& file) const;

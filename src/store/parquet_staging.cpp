@@ -4,7 +4,7 @@
 #include "base/path.hpp"
 #include "base/system.hpp"
 #include "store/parquet_store.hpp"
-#include "store/row_width.hpp"
+#include "store/row_groups.hpp"
 
 namespace quern {
 namespace {
@@ -195,7 +195,7 @@ std::unique_ptr<ParquetStore::StagedFiles> ParquetStore::write(Connection& conne
   auto staged = std::make_unique<StagedFiles>(*this, connection, id);
   const std::string& path = staged->path();
   staged->restored = writer.restored();
-  writer.expect_row_bytes(input_row_bytes(*this, id));
+  if (const auto rows = rows_per_group(*this, id, writer.columns())) writer.prefer_groups_of(*rows);
   staged->rows = !model.partition.empty() ? writer.write_partitions(path, model.partition)
                  : model.keeps_history()  ? writer.write_pieces(path)
                                           : writer.write_file(path);
@@ -214,7 +214,8 @@ std::unique_ptr<Staged> ParquetStore::stage_table(Connection& connection, NodeId
   const Node& model = node(id);
   std::unique_ptr<StagedFiles> staged;
   // A table in memory serves its readers, and spares the SELECT's own files from being sniffed twice.
-  const bool is_of_use = !graph()[id].children.empty() || !graph()[id].needs.files.empty();
+  const Vertex& vertex = graph()[id];
+  const bool is_of_use = !vertex.children.empty() || !vertex.needs.files.empty() || !vertex.needs.urls.empty();
   // A pre-hook may have made a view of the old file under the name, and a post-hook could change the table.
   if (small && is_of_use && keeps_tables_ && !model.keeps_history() && !model.has_hooks() && !exposed_[id]) {
     const std::string table = quote(model.relation);

@@ -13,11 +13,6 @@ namespace {
 
 constexpr std::string_view null_value = "__HIVE_DEFAULT_PARTITION__";
 
-// Several copies of each group are in memory at once. DuckDB's 122,880 rows suit only rows that are shorter than this.
-constexpr std::int64_t long_row_bytes = 512;
-constexpr std::int64_t long_rows_group_bytes = 12 << 20;
-constexpr std::int64_t vector_rows = 2048;
-
 // Each open partition buffers rows, and each one closed early leaves a piece to merge.
 std::uint64_t open_partitions() {
   rlimit files{};
@@ -39,14 +34,8 @@ ParquetWriter::ParquetWriter(Connection& connection, std::string source, const s
   options_.try_emplace("dictionary_size_limit", "2048");
 }
 
-// DuckDB's own limit on a group's bytes cannot be used with the rows kept in order.
-void ParquetWriter::expect_row_bytes(std::int64_t bytes) {
-  const auto can_be_long = [](const Column& column) {
-    return column.kind == ValueKind::text || column.kind == ValueKind::json || column.kind == ValueKind::binary;
-  };
-  if (bytes < long_row_bytes || std::ranges::none_of(columns_, can_be_long)) return;
-  const std::int64_t vectors = std::max<std::int64_t>(long_rows_group_bytes / bytes / vector_rows, 1);
-  options_.try_emplace("row_group_size", std::to_string(vectors * vector_rows));
+void ParquetWriter::prefer_groups_of(std::int64_t rows) {
+  options_.try_emplace("row_group_size", std::to_string(rows));
 }
 
 std::string ParquetWriter::encoded() const {

@@ -11,13 +11,14 @@ class ParquetWriter {
   // `source` is a relation, or a SELECT in brackets, with these columns.
   ParquetWriter(Connection& connection, std::string source, const std::vector<Column>& columns, TextMap options);
 
+  const std::vector<Column>& columns() const { return columns_; }
   const std::vector<RestoredType>& restored() const { return encoding_.restored; }
 
   // Says that the source is a small table, and no query.
   void expect_plain() { is_plain_ = true; }
 
-  // Says how long the rows may be, so that a group of them stays small enough to buffer.
-  void expect_row_bytes(std::int64_t bytes);
+  // Unless the user's options say otherwise.
+  void prefer_groups_of(std::int64_t rows);
 
   // These return the number of rows.
   std::int64_t write_file(const std::string& path);

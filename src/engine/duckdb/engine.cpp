@@ -153,9 +153,10 @@ class DuckEngine final : public Engine {
     set("autoinstall_known_extensions", std::getenv("QUERN_OFFLINE") == nullptr ? "true" : "false");
     // A file can be replaced during a run, and the cache would hold on to memory that the next model needs.
     set("enable_external_file_cache", "false");
-    // So that what one model frees is not still held during the next.
+    // So that what one model frees is not still held during the next. Each CSV file gets a buffer of 32 MB, and that
+    // should not set it off.
     set("allocator_flush_threshold", "16MB");
-    set("allocator_bulk_deallocation_flush_threshold", "32MB");
+    set("allocator_bulk_deallocation_flush_threshold", "40MB");
     // A checkpoint would rewrite each new table to even out its row groups. Deleting rows turns this back on.
     set("max_vacuum_tasks", "0");
     // The bundled httpfs is unsigned. This lifts the check for every extension, so only projects that need it get it.
