@@ -99,6 +99,12 @@ struct Scratch {
   std::int64_t rows = 0;
 };
 
+// A URL, or all that a remote glob matches.
+struct RemoteContent {
+  std::optional<std::string> version;  // Empty if nothing reliably identifies it.
+  std::optional<std::int64_t> bytes;
+};
+
 class Connection {
  public:
   explicit Connection(const Dialect& dialect) : dialect_(dialect) {}
@@ -173,9 +179,8 @@ class Connection {
   // True if the engine has a quicker proof than grouping that no value of the column repeats. False proves nothing.
   virtual bool proves_unique(const std::string& /*relation*/, const Column& /*column*/) { return false; }
 
-  // What identifies the content of a URL, or of all that a remote glob matches. Empty if nothing reliably does.
-  // Throws if the server fails to say.
-  virtual std::optional<std::string> remote_version(const std::string& /*url*/) { return std::nullopt; }
+  // Throws if the server fails to answer.
+  virtual RemoteContent examine_remote(const std::string& /*url*/) { return {}; }
 
  protected:
   // Runs `work` between BEGIN and COMMIT, and rolls back if it throws.

@@ -170,9 +170,11 @@ void Assessor::weigh(Job& job) const {
   const auto last_bytes =
       node.kind == NodeKind::test || node.keeps_history() ? 0 : version_of(run_.store.find(job.id)).bytes;
   const auto bytes = std::max(job.fingerprint.bytes, last_bytes);
-  const bool is_bounded = !needs.generates && needs.urls.empty() && needs.outside.empty();
+  const auto remote_bytes = run_.fingerprinter.inputs().remote_bytes(job.id);
+  const bool is_bounded = !needs.generates && needs.outside.empty() && remote_bytes && *remote_bytes <= small_bytes;
   if (dialect.is_duckdb_sql && bytes >= heavy_bytes) job.size = Job::Size::heavy;
-  if (dialect.is_duckdb_sql && bytes <= small_bytes && is_bounded) job.size = Job::Size::small;
+  if (dialect.is_duckdb_sql && bytes <= small_bytes && is_bounded)
+    job.size = needs.urls.empty() ? Job::Size::small : Job::Size::remote;
   job.is_tiny = job.size == Job::Size::small && is_tiny(job);
   job.is_exclusive = job.work != Job::Work::none && changes_shared_settings(node, dialect);
 }

@@ -9,12 +9,6 @@
 #include "store/parquet_writer.hpp"
 
 namespace quern {
-namespace {
-
-constexpr int requests_at_once = 16;
-
-}  // namespace
-
 void Inputs::ask_servers(const NodeSet& nodes, Store& store, MacroRunner& macros) {
   for (const Input& url : graph_.setup.urls) remote_[url.path];
   for (NodeId id = 0; id < graph_.size(); ++id) {
@@ -29,7 +23,7 @@ void Inputs::ask_servers(const NodeSet& nodes, Store& store, MacroRunner& macros
     const auto outside = config_.dialect->is_duckdb_sql ? nullptr : store.embedded().connect();
     Connection& connection = outside ? *outside : session.connection();
     try {
-      answer.version = connection.remote_version(url);
+      answer.content = connection.examine_remote(url);
     } catch (const Error& error) {
       answer.failure = error.what();
     }
@@ -39,13 +33,23 @@ void Inputs::ask_servers(const NodeSet& nodes, Store& store, MacroRunner& macros
 Probe Inputs::probe_url(const Input& input) const {
   const auto found = remote_.find(input.path);
   const Answer answer = found == remote_.end() ? Answer() : found->second;
-  if (answer.version) return {.version = Hash::of(input.path).then(*answer.version)};
+  if (answer.content.version) return {.version = Hash::of(input.path).then(*answer.content.version)};
   if (!answer.failure.empty()) {
     return {.version = Hash::random(),
             .unprovable = fmt("cannot check {}: {}", input.label, answer.failure),
             .unanswered = true};
   }
   return {.version = Hash::random(), .unprovable = fmt("reads {}, whose server gives no version", input.label)};
+}
+
+std::optional<std::int64_t> Inputs::remote_bytes(NodeId reader) const {
+  std::int64_t bytes = 0;
+  for (const Input& url : graph_[reader].needs.urls) {
+    const auto found = remote_.find(url.path);
+    if (found == remote_.end() || !found->second.content.bytes) return std::nullopt;
+    bytes += std::min(*found->second.content.bytes, INT64_MAX - bytes);
+  }
+  return bytes;
 }
 
 // The files that the input names, less those that models write, which count as parents.

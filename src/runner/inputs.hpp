@@ -6,6 +6,8 @@
 
 namespace quern {
 
+constexpr int requests_at_once = 16;
+
 // A glob over the outputs, and the files that it should be taken to mean.
 struct Narrowing {
   std::string pattern;
@@ -32,13 +34,17 @@ class Inputs {
   Probe probe_file(NodeId reader, const Input& input) const;
   Probe probe_url(const Input& input) const;
 
-  // What Probe::stamps would be now.
+  // Of all the URLs that the node reads. Empty if a server did not say.
+  std::optional<std::int64_t> remote_bytes(NodeId reader) const;
+
   std::vector<Narrowing> narrowings(NodeId reader) const;
+
+  // What Probe::stamps would be now.
   Hash stamps(NodeId reader, const Input& input) const;
 
  private:
   struct Answer {
-    std::optional<std::string> version;
+    RemoteContent content;
     std::string failure;
   };
 

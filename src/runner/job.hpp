@@ -16,8 +16,9 @@ struct TestJob {
 struct Job {
   enum class Work { none, build, post_hooks, carry_over };
 
-  // A small job is mostly fixed costs. A heavy one fills every core, and much memory.
-  enum class Size { small, medium, heavy };
+  // A small job is mostly fixed costs, and a remote one is a small one that mostly waits for a server. A heavy one
+  // fills every core, and much memory.
+  enum class Size { remote, small, medium, heavy };
 
   NodeId id = 0;
   Work work = Work::none;

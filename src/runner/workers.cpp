@@ -21,6 +21,7 @@ void Workers::set_limits() {
   const int useful = run_.store.engine().parallelism();
   const bool chosen = config.jobs > 0 && useful > 1;
   lane(Size::small).limit = lane(Size::medium).limit = chosen ? config.jobs : useful;
+  lane(Size::remote).limit = chosen ? config.jobs : std::max(useful, requests_at_once);
   lane(Size::heavy).limit = std::max(1, system::cores() / 4);
 }
 

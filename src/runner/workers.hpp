@@ -62,7 +62,7 @@ class Workers {
   std::mutex mutex_;
   std::condition_variable job_ready_;
   std::condition_variable mail_ready_;
-  std::array<Lane, 3> lanes_;
+  std::array<Lane, 4> lanes_;
   std::size_t running_ = 0;
   bool exclusive_ = false;
   bool closing_ = false;

@@ -292,7 +292,7 @@ bool DuckConnection::proves_unique(const std::string& relation, const Column& co
                                    *row[0], *row[1], column.type, relation));
 }
 
-std::optional<std::string> DuckConnection::remote_version(const std::string& url) {
+RemoteContent DuckConnection::examine_remote(const std::string& url) {
   Remote remote = ask_about(url);
   // Dates count whole seconds, so one that names the present second may yet come to cover another write. So may an
   // ETag that is made from the date, as nginx's is.
@@ -300,7 +300,8 @@ std::optional<std::string> DuckConnection::remote_version(const std::string& url
     std::this_thread::sleep_for(std::chrono::seconds(1 - remote.age));
     remote = ask_about(url);
   }
-  return (remote.age == 0 || remote.age == -1) && !remote.is_tagged ? std::nullopt : remote.version;
+  if ((remote.age == 0 || remote.age == -1) && !remote.is_tagged) remote.content.version.reset();
+  return remote.content;
 }
 
 DuckConnection::Remote DuckConnection::ask_about(const std::string& url) {
@@ -309,21 +310,25 @@ DuckConnection::Remote DuckConnection::ask_about(const std::string& url) {
     http::Head head;
     module_entry<decltype(quern_http_head)>("http", "quern_http_head")(url, head);
     const bool is_tagged = !head.etag.empty() && !head.etag.starts_with("W/");  // A weak tag can outlast a change.
+    const auto bytes = head.size >= 0 ? std::optional(head.size) : std::nullopt;
     if (head.status == 200 && (is_tagged || head.modified > 0)) {
-      return {fmt("{} {} {} {}", head.url, head.etag, head.size, is_tagged ? 0 : head.modified),
-              head.modified > 0 ? head.date - head.modified : 1, is_tagged};
+      return {{fmt("{} {} {} {}", head.url, head.etag, head.size, is_tagged ? 0 : head.modified), bytes},
+              head.modified > 0 ? head.date - head.modified : 1,
+              is_tagged};
     }
-    if (head.status == 200 || head.status == 405 || head.status == 501) return {};
+    if (head.status == 200) return {{.bytes = bytes}};
+    if (head.status == 405 || head.status == 501) return {};
     if (head.status != 401 && head.status != 403)
       throw Error(head.status == 0 ? "no answer" : fmt("HTTP {}", head.status));
   }
   const Table files = fetch(fmt("select filename, size, epoch_ms(last_modified) from read_blob({}) order by filename",
                                 dialect().literal(url)));
-  Remote remote{""};
+  Remote remote{{"", 0}};
   for (const auto& file : files.rows) {
     const std::int64_t modified = std::stoll(file[2].value_or("0")) / 1000;
     if (modified <= 0) return {};
-    *remote.version += fmt("{} {} {}\n", *file[0], file[1].value_or(""), modified);
+    *remote.content.bytes += std::stoll(file[1].value_or("0"));
+    *remote.content.version += fmt("{} {} {}\n", *file[0], file[1].value_or(""), modified);
     if (const auto age = std::time(nullptr) - modified; age >= -1) remote.age = std::min<std::int64_t>(remote.age, age);
   }
   return remote;

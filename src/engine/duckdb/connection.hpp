@@ -26,11 +26,11 @@ class DuckConnection final : public Connection {
   RowCount install(const Install& install) override;
   void apply(const Change& change) override;
   bool proves_unique(const std::string& relation, const Column& column) override;
-  std::optional<std::string> remote_version(const std::string& url) override;
+  RemoteContent examine_remote(const std::string& url) override;
 
  private:
   struct Remote {
-    std::optional<std::string> version;
+    RemoteContent content;
     std::int64_t age = 1;  // Seconds since the latest date that the version may rely on.
     bool is_tagged = false;
   };
