@@ -1,5 +1,5 @@
-// embed.mjs PACKAGE run | query SQL | rows SQL: an app that calls dbt-js's API, in whichever package provides it.
-// `rows` also prints the answer, to be checked outside the timed run.
+// embed.mjs PACKAGE VERB [SQL]: an app that calls dbt-js's API, in whichever package provides it.
+// The verb `rows` is `query` that also prints the answer, to be checked outside the timed run.
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -9,10 +9,12 @@ const entry = createRequire(import.meta.url)(join(folder, "package.json")).expor
 const api = await import(pathToFileURL(join(folder, entry.default ?? entry)));
 const projectDir = process.cwd();
 
-if (verb === "run") {
-  const result = await api.run({ projectDir });
-  if (!result.ok) throw new Error(JSON.stringify(result.models.find((model) => model.status === "fail")));
-} else {
+if (verb === "query" || verb === "rows") {
   const { rows } = await api.query({ projectDir, sql });
   console.log(verb === "rows" ? rows.map((row) => JSON.stringify(row)).join("\n") : rows.length);
+} else {
+  const result = await api[verb]({ projectDir });
+  if (result.ok === false) throw new Error(JSON.stringify(result));
+  const nodes = Array.isArray(result) ? result : (result.models ?? []);
+  console.log(nodes.map((node) => `${node.name} ${node.sql ?? ""}`).join("\n"));
 }

@@ -185,9 +185,9 @@ class Query(Warm):
         return True
 
     def measure(self, trial: Trial) -> Sample:
-        if not isinstance(trial.tool, Bare):
-            return super().measure(trial)
         job = trial.job
+        if not isinstance(trial.tool, Bare):
+            return trial.run("query", _in_schema(self.args[0], trial), *self.args[1:])
         read = [model for model in job.project.models if model.name in re.findall(r"\w+", self.args[0])]
         views = "".join(f"create view {model.name} as from {job.engine.table(job.site, model)};" for model in read)
         return trial.run("query", views + self.args[0])
@@ -197,17 +197,22 @@ class Query(Warm):
 
 
 class AppQuery(Warm):
-    """Fetches an answer into a Node app. `{schema}` in the SQL is where the models are."""
+    """Fetches an answer into a Node app."""
 
     def __init__(self, sql: str) -> None:
         super().__init__("query", sql)
 
     def measure(self, trial: Trial) -> Sample:
-        return trial.run("query", self.args[0].format(schema=trial.job.site.schema))
+        return trial.run("query", _in_schema(self.args[0], trial))
 
     def result(self, trial: Trial) -> Mapping[str, str]:
-        trial.run("rows", self.args[0].format(schema=trial.job.site.schema))
+        trial.run("rows", _in_schema(self.args[0], trial))
         return _digest(trial.output.read_text())
+
+
+def _in_schema(sql: str, trial: Trial) -> str:
+    """`{schema}` stands for what goes before a model's name."""
+    return sql.format(schema=trial.job.engine.prefix(trial.job.site))
 
 
 def _digest(text: str) -> Mapping[str, str]:

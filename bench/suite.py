@@ -28,6 +28,7 @@ MILLION = 1_000_000
 DATABASES: tuple[type[Engine], ...] = (DuckDb, Sqlite, Postgres, MySql)
 TARGETS: tuple[type[Engine], ...] = (Parquet, *DATABASES)
 
+type Face = Literal["cli", "make", "node"]
 type Workload = Callable[[Supplies, int], Project]
 
 
@@ -51,7 +52,7 @@ class Work:
     target: Target = field(default_factory=Target)
     scenario: Cold = field(default_factory=Cold)
     _: KW_ONLY
-    face: Literal["cli", "make", "node"] = "cli"
+    face: Face = "cli"
     has_peer: bool = True  # duckdb.mk on Parquet, dbt-js on a database
     has_floor: bool = True
 
@@ -97,12 +98,39 @@ def _faces() -> Iterator[Work]:
     small = usual.small_models
     yield Work("Make: 300 small models", Parquet, small, 300, Target(10), face="make")
     yield Work("Make: nothing to do, 300 models", Parquet, small, 300, Target(1), Unchanged(), face="make")
-    yield Work("Node: run of 300 small tables", DuckDb, small, 300, Target(1), face="node")
     ruled = partial(Work, engine=Parquet, workload=usual.with_a_rule, size=300, face="make")
     yield ruled("Make: 300 small models and a rule", target=Target(10))
     yield ruled("Make: nothing to do, 300 models and a rule", target=Target(1), scenario=Unchanged())
-    for name, sql in (("one row", "select * from {schema}.facts where id = 3"), ("1M rows", "from {schema}.facts")):
+    for name, sql in (("one row", "select * from {schema}facts where id = 3"), ("1M rows", "from {schema}facts")):
         yield Work(f"Node: query of {name}", DuckDb, usual.one_table, MILLION, Target(1), AppQuery(sql), face="node")
+
+
+def _commands() -> Iterator[Work]:
+    """Each command, through each face that has it, on each target. The peer is there if it has the command too."""
+    small, tested = usual.small_models, usual.tested_models
+    one_row = "select * from {schema}m4 where id = 3"
+    for engine in TARGETS:
+        is_parquet = engine is Parquet
+        commands: list[tuple[str, Workload, int, Cold, dict[Face, bool]]] = [
+            ("build", tested, 100, Cold(), {"cli": True, "node": not is_parquet, "make": True}),
+            ("build again", tested, 100, Warm(), {"cli": True, "node": not is_parquet, "make": True}),
+            ("run", small, 100, Warm("run"), {"cli": not is_parquet, "node": not is_parquet}),
+            ("test", tested, 100, Warm("test"), {"cli": True, "node": not is_parquet, "make": True}),
+            ("seed", usual.seed, 1_000, Cold("seed"), {"cli": not is_parquet, "node": not is_parquet}),
+            ("plan", small, 100, Listing("plan"), {"cli": False, "node": False, "make": False}),
+            ("ls", small, 100, Listing("ls"), {"cli": not is_parquet, "node": not is_parquet}),
+            ("compile", small, 100, Compile("compile"), {"cli": not is_parquet, "node": not is_parquet}),
+            ("query", small, 100, Query(one_row), {"cli": False, "make": False}),
+            ("query", small, 100, AppQuery(one_row), {"node": not is_parquet}),
+            ("prune", small, 100, Prune(), {"cli": False}),
+        ]
+        for verb, workload, size, scenario, faces in commands:
+            for face, has_peer in faces.items():
+                if face != "make" or is_parquet:
+                    name, target = f"{engine.name}: {verb}, by {face}", Target(1 if has_peer else None)
+                    yield Work(
+                        name, engine, workload, size, target, scenario, face=face, has_peer=has_peer, has_floor=False
+                    )
 
 
 def _wide() -> Iterator[Work]:
@@ -132,18 +160,13 @@ def _wide() -> Iterator[Work]:
     yield Work("List 10,000 models", DuckDb, usual.small_models, 10_000, level, Listing("ls"))
     alone = partial(Work, engine=Parquet, has_peer=False)
     yield alone("Parquet: plan of 3,000 models", workload=usual.small_models, size=3_000, scenario=Listing("plan"))
-    for target in TARGETS:
-        yield Work(
-            f"{target.name}: prune of 300 tables", target, usual.small_models, 300, scenario=Prune(), has_peer=False
-        )
     for server in (DistantPostgres, DistantMySql):
         distant = partial(Work, engine=server, target=level, has_floor=False)
         yield distant(f"{server.name}: 100 small tables, 20 ms away", workload=usual.small_models, size=100)
         yield distant(
             f"{server.name}: seed of 200,000 rows, 20 ms away", workload=usual.seed, size=200_000, scenario=Cold("seed")
         )
-    # DuckDB's own client, which duckdb.mk runs, refuses conda-forge's httpfs as unsigned.
-    remote = partial(alone, workload=wide.remote_sources, size=100, has_floor=False)
+    remote = partial(Work, engine=Parquet, workload=wide.remote_sources, size=100, target=level)
     yield remote("Parquet: 100 remote sources at 50 ms")
     yield remote("Parquet: nothing to do, 100 remote sources at 50 ms", scenario=Unchanged())
     one_row = Query("select * from m4 where id = 3")
@@ -169,6 +192,7 @@ def _growth() -> Iterator[Work]:
 GROUPS = {
     "targets": [*_parquet(), *_databases(), *_increments()],
     "faces": [*_faces()],
+    "commands": [*_commands()],
     "wide": [*_wide()],
     "growth": [*_growth()],
 }

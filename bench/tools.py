@@ -50,7 +50,7 @@ class Quern(Tool):
     binary: Path
 
     def files(self, job: Job) -> Files:
-        return _plain_files(job, with_config=True) if isinstance(job.engine, Parquet) else _dbt_js_files(job)
+        return _quern_files(job)
 
     def commands(self, job: Job, verb: str, args: Sequence[str]) -> Sequence[Command]:
         return [[self.binary, verb, *args]]
@@ -63,14 +63,16 @@ class Make(Tool):
     include: str
 
     def files(self, job: Job) -> Files:
-        duckdb = shlex.join([str(TOOLS / "duckdb"), "-cmd", OFFLINE])
+        duckdb = shlex.join([str(TOOLS / "duckdb"), "-cmd", OFFLINE, *_httpfs(job)])
         yield "Makefile", f"DUCKDB = {duckdb}\ninclude {self.include}\n{job.project.make_rules}"
         yield from _plain_files(job, with_config=False)
         for model in job.project.models:
             yield from ((f"tests/{name}.sql", sql) for name, sql in model.test_queries())
 
     def commands(self, job: Job, verb: str, args: Sequence[str]) -> Sequence[Command]:
-        goals = {"build": ["all", "test"] if _has_tests(job) else [], "test": ["test"]}
+        if verb == "query":
+            return [[*MAKE, "query", f"Q={args[0]}"]]
+        goals = {"build": ["all", "test"] if _has_tests(job) else [], "test": ["test"], "plan": ["-n"]}
         return [[*MAKE, *goals[verb]]]
 
 
@@ -92,7 +94,10 @@ class DbtJs(Tool):
 
     def commands(self, job: Job, verb: str, args: Sequence[str]) -> Sequence[Command]:
         verbs = [verb] if verb != "build" else ["run", "test"] if _has_tests(job) else ["run"]
-        return [[self.node, self.package / "bin/dbt-js.js", each, *args] for each in verbs]
+        return [[*self.program(), each, *args] for each in verbs]
+
+    def program(self) -> Command:
+        return [self.node, self.package / "bin/dbt-js.js"]
 
 
 @dataclass(frozen=True)
@@ -101,8 +106,14 @@ class NodeApp(DbtJs):
 
     binary: Path | None = None
 
+    def files(self, job: Job) -> Files:
+        return _quern_files(job)
+
     def commands(self, job: Job, verb: str, args: Sequence[str]) -> Sequence[Command]:
-        return [[self.node, EMBED, self.package, "run" if verb == "build" else verb, *args]]
+        return [[*self.program(), verb, *args]] if self.binary else super().commands(job, verb, args)
+
+    def program(self) -> Command:
+        return [self.node, EMBED, self.package]
 
     def env(self) -> Mapping[str, str]:
         return {"QUERN_BIN": str(self.binary)} if self.binary else {}
@@ -124,7 +135,15 @@ class Bare(Tool):
         (job.site.folder / "build").mkdir(exist_ok=True)
         client = job.engine.client("build.sql")
         assert client is not None
-        return [client]
+        return [[client[0], *_httpfs(job), *client[1:]]]
+
+
+def _httpfs(job: Job) -> list[str]:
+    """Options for DuckDB's client to load the httpfs that Quern bundles, which is unsigned."""
+    if not any("http://" in model.sql for model in job.project.models):
+        return []
+    [extension] = TOOLS.parent.glob("duckdb/extensions/*/*/httpfs.duckdb_extension")
+    return ["-unsigned", "-cmd", f"load '{extension}'"]
 
 
 def _has_tests(job: Job) -> bool:
@@ -142,6 +161,10 @@ def _plain_files(job: Job, with_config: bool) -> Files:
         yield f"models/{model.name}{suffix}.sql", (_config_comment(model) if with_config else "") + model.plain_sql()
     if job.project.macros:
         yield "macros/macros.sql", "\n".join(job.project.macros)
+
+
+def _quern_files(job: Job) -> Files:
+    return _plain_files(job, with_config=True) if isinstance(job.engine, Parquet) else _dbt_js_files(job)
 
 
 def _dbt_js_files(job: Job) -> Files:

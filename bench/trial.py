@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bench.engines import Reading
 from bench.measure import Sample, Stopwatch
+from bench.project import Model
 from bench.tools import Job, Tool
 from testbed import TOOLS
 
@@ -65,7 +66,8 @@ class Trial:
         """The row count and checksum of each model and seed, read by the engine's own client."""
         project, engine, site = self.job.project, self.job.engine, self.job.site
         readings = {model.name: Reading(engine.table(site, model)) for model in project.models}
-        readings |= {seed.name: Reading(engine.prefix(site) + seed.name, seed.columns) for seed in project.seeds}
+        for seed in project.seeds:
+            readings[seed.name] = Reading(engine.table(site, Model(seed.name, "")), seed.columns)
         return dict(zip(readings, engine.digests(site, list(readings.values())), strict=True))
 
     def stamps(self) -> dict[Path, tuple[int, int]]:

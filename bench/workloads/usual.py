@@ -32,6 +32,12 @@ def small_models(supplies: Supplies, count: int) -> Project:
     return Project([*map(root, range(roots)), *joins])
 
 
+def tested_models(supplies: Supplies, count: int) -> Project:
+    """The same, each with two tests of its key."""
+    models = small_models(supplies, count).models
+    return Project([replace(model, tests={"id": ["not_null", "unique"]}) for model in models])
+
+
 def with_a_rule(supplies: Supplies, count: int) -> Project:
     """The same, with a Makefile that has a rule of its own."""
     return replace(small_models(supplies, count), make_rules="copy.parquet: build/m0.parquet ; cp $< $@\n")
