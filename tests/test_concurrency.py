@@ -157,3 +157,18 @@ def test_parallel_swaps_under_one_view_do_not_deadlock(project):
     for _ in range(100):
         assert project.quern("run", "--json", "-j2", "a", "b").built == {"a", "b"}
     assert project.rows("joined") == [["3"]]
+
+
+@on("parquet", "duckdb")
+@pytest.mark.parametrize(("options", "at_once"), [([], 12), (["-j2"], 2)])
+def test_small_remote_sources_do_not_wait_for_a_core(project, options, at_once):
+    for n in range(12):
+        project.write(f"remote/{n}.csv", f"n\n{n}\n")
+        project.models(**{f"m{n}": f"from read_csv('{project.web.url}/{n}.csv')"})
+    with project.web.stalled():
+        running = project.start("quern", "build", "--json", *options)
+        running.wait_for(rf'(?s)("start".*){{{at_once}}}')
+        time.sleep(0.2)
+        assert running.outcome.stdout.count('"start"') == at_once
+    assert len(running.finish(0).built) == 12
+    assert project.rows("m7") == [["7"]]
