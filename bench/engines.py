@@ -94,6 +94,9 @@ class Engine(ABC):
     def interrupt(self) -> None:  # noqa: B027
         """Ends the statements that a stopped tool left running."""
 
+    def rows(self, site: Site, sql: str) -> list[list[str]]:
+        return self.database(site.folder).sql(sql)
+
     def digests(self, site: Site, readings: Sequence[Reading]) -> list[str]:
         """For each reading, its row count and a checksum that ignores the rows' order."""
         script = "".join(f"select count(*), {self.checksum} from ({reading.sql}) as t;\n" for reading in readings)
@@ -166,10 +169,19 @@ class Sqlite(Engine):
     def date_after(self, start: str, days: str) -> str:
         return f"datetime('{start}', ({days}) || ' days')"
 
-    def digests(self, site: Site, readings: Sequence[Reading]) -> list[str]:
-        """SQLite has no hash function, so the rows are summed here."""
+    @contextmanager
+    def _opened(self, site: Site) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(site.folder / "warehouse.db")) as database:
             database.execute("attach ? as ?", (f"{site.folder}/{site.schema}.db", site.schema))
+            yield database
+
+    def rows(self, site: Site, sql: str) -> list[list[str]]:
+        with self._opened(site) as database:
+            return [[str(value) for value in row] for row in database.execute(sql)]
+
+    def digests(self, site: Site, readings: Sequence[Reading]) -> list[str]:
+        """SQLite has no hash function, so the rows are summed here."""
+        with self._opened(site) as database:
             hashes = ([zlib.crc32(repr(row).encode()) for row in database.execute(each.sql)] for each in readings)
             return [f"{len(rows)} {sum(rows)}" for rows in hashes]
 

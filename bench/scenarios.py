@@ -11,7 +11,7 @@ from typing import ClassVar
 
 from bench.engines import Reading
 from bench.measure import Failure, Sample
-from bench.tools import Bare, Quern, QuernMake
+from bench.tools import Bare, Make, NodeApp, Quern, QuernMake
 from bench.trial import Trial
 
 SETTLING_SECONDS = 0.1  # very new files are hashed, not trusted by their timestamps
@@ -147,11 +147,6 @@ class Prune(Warm):
         return sample
 
 
-class Compile(Cold):
-    def result(self, trial: Trial) -> Mapping[str, str]:
-        return _digest(trial.output.read_text().replace(trial.job.site.schema, "schema"))
-
-
 class Listing(Cold):
     """A command that must name every model, in whatever layout."""
 
@@ -160,6 +155,31 @@ class Listing(Cold):
         if missing := [model.name for model in trial.job.project.models if model.name not in words]:
             raise Failure(f"{len(missing)} models are not listed, such as {missing[0]}")
         return {}
+
+
+class Compile(Listing):
+    def result(self, trial: Trial) -> Mapping[str, str]:
+        super().result(trial)
+        return _digest(trial.output.read_text().replace(trial.job.site.schema, "schema"))
+
+
+class Tests(Warm):
+    """Runs the column tests, which must then fail once the last model's key repeats."""
+
+    def __init__(self) -> None:
+        super().__init__("test")
+
+    def result(self, trial: Trial) -> Mapping[str, str]:
+        tables = super().result(trial)
+        file = trial.folder / f"models/{trial.job.project.models[-1].name}.sql"
+        file.write_text(file.read_text().replace("select a.id,", "select a.id % 2 as id,"))
+        if not isinstance(trial.tool, Make):  # its tests build what they read
+            trial.run("run")
+        try:
+            trial.run("test")
+        except Failure:
+            return tables
+        raise Failure("the tests passed although a key repeats")
 
 
 class Lineage(Listing):
@@ -190,7 +210,7 @@ class Query(Warm):
             return trial.run("query", _in_schema(self.args[0], trial), *self.args[1:])
         read = [model for model in job.project.models if model.name in re.findall(r"\w+", self.args[0])]
         views = "".join(f"create view {model.name} as from {job.engine.table(job.site, model)};" for model in read)
-        return trial.run("query", views + self.args[0])
+        return trial.run("query", views + _in_schema(self.args[0], trial))
 
     def result(self, trial: Trial) -> Mapping[str, str]:
         return _digest(trial.output.read_text())
@@ -208,6 +228,31 @@ class AppQuery(Warm):
     def result(self, trial: Trial) -> Mapping[str, str]:
         trial.run("rows", _in_schema(self.args[0], trial))
         return _digest(trial.output.read_text())
+
+
+class Lookup(Warm):
+    """Queries one row of the last model, which must have the values that the engine's own client finds."""
+
+    def __init__(self) -> None:
+        super().__init__("query")
+
+    def measure(self, trial: Trial) -> Sample:
+        return trial.run("query", self._sql(trial))
+
+    def result(self, trial: Trial) -> Mapping[str, str]:
+        job = trial.job
+        if isinstance(trial.tool, NodeApp):
+            trial.run("rows", self._sql(trial))
+        shown = set(re.findall(r"\w+", trial.output.read_text()))
+        table = job.engine.table(job.site, job.project.models[-1])
+        [row] = job.engine.rows(job.site, f"select * from {table} where id = 3")
+        if not shown.issuperset(row):
+            raise Failure(f"the answer lacks some of {row}")
+        return {"the row": " ".join(row)}
+
+    @staticmethod
+    def _sql(trial: Trial) -> str:
+        return _in_schema(f"select * from {{schema}}{trial.job.project.models[-1].name} where id = 3", trial)
 
 
 def _in_schema(sql: str, trial: Trial) -> str:

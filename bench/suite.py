@@ -15,8 +15,10 @@ from bench.scenarios import (
     Increment,
     Lineage,
     Listing,
+    Lookup,
     Prune,
     Query,
+    Tests,
     Unchanged,
     Warm,
     Watch,
@@ -108,20 +110,18 @@ def _faces() -> Iterator[Work]:
 def _commands() -> Iterator[Work]:
     """Each command, through each face that has it, on each target. The peer is there if it has the command too."""
     small, tested = usual.small_models, usual.tested_models
-    one_row = "select * from {schema}m4 where id = 3"
     for engine in TARGETS:
         is_parquet = engine is Parquet
         commands: list[tuple[str, Workload, int, Cold, dict[Face, bool]]] = [
             ("build", tested, 100, Cold(), {"cli": True, "node": not is_parquet, "make": True}),
-            ("build again", tested, 100, Warm(), {"cli": True, "node": not is_parquet, "make": True}),
+            ("build with no change", tested, 100, Warm(), {"cli": True, "node": not is_parquet, "make": True}),
             ("run", small, 100, Warm("run"), {"cli": not is_parquet, "node": not is_parquet}),
-            ("test", tested, 100, Warm("test"), {"cli": True, "node": not is_parquet, "make": True}),
+            ("test", tested, 100, Tests(), {"cli": True, "node": not is_parquet, "make": True}),
             ("seed", usual.seed, 1_000, Cold("seed"), {"cli": not is_parquet, "node": not is_parquet}),
             ("plan", small, 100, Listing("plan"), {"cli": False, "node": False, "make": False}),
             ("ls", small, 100, Listing("ls"), {"cli": not is_parquet, "node": not is_parquet}),
             ("compile", small, 100, Compile("compile"), {"cli": not is_parquet, "node": not is_parquet}),
-            ("query", small, 100, Query(one_row), {"cli": False, "make": False}),
-            ("query", small, 100, AppQuery(one_row), {"node": not is_parquet}),
+            ("query", small, 100, Lookup(), {"cli": False, "node": not is_parquet, "make": False}),
             ("prune", small, 100, Prune(), {"cli": False}),
         ]
         for verb, workload, size, scenario, faces in commands:

@@ -94,10 +94,7 @@ class DbtJs(Tool):
 
     def commands(self, job: Job, verb: str, args: Sequence[str]) -> Sequence[Command]:
         verbs = [verb] if verb != "build" else ["run", "test"] if _has_tests(job) else ["run"]
-        return [[*self.program(), each, *args] for each in verbs]
-
-    def program(self) -> Command:
-        return [self.node, self.package / "bin/dbt-js.js"]
+        return [[self.node, self.package / "bin/dbt-js.js", each, *args] for each in verbs]
 
 
 @dataclass(frozen=True)
@@ -110,10 +107,7 @@ class NodeApp(DbtJs):
         return _quern_files(job)
 
     def commands(self, job: Job, verb: str, args: Sequence[str]) -> Sequence[Command]:
-        return [[*self.program(), verb, *args]] if self.binary else super().commands(job, verb, args)
-
-    def program(self) -> Command:
-        return [self.node, EMBED, self.package]
+        return [[self.node, EMBED, self.package, verb, *args]]
 
     def env(self) -> Mapping[str, str]:
         return {"QUERN_BIN": str(self.binary)} if self.binary else {}

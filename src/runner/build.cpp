@@ -111,7 +111,7 @@ void Build::materialise() {
   switch (config.materialized) {
     case Materialization::view: return commit(*store.stage_view(connection(), job.id, select_));
     case Materialization::table:
-      return commit(*store.stage_table(connection(), job.id, select_, job.size <= Job::Size::small));
+      return commit(*store.stage_table(connection(), job.id, select_, job.has_little_input()));
     case Materialization::snapshot: return build_snapshot(*this);
     case Materialization::incremental:
       return config.strategy == Strategy::microbatch ? build_microbatch(*this) : build_incremental(*this);

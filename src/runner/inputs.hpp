@@ -6,6 +6,7 @@
 
 namespace quern {
 
+// To web servers, whether for versions or for small files.
 constexpr int requests_at_once = 16;
 
 // A glob over the outputs, and the files that it should be taken to mean.

@@ -32,6 +32,8 @@ struct Job {
   bool is_tiny = false;       // Even the worst plan would take less time than finding a better one.
   bool is_exclusive = false;  // A hook changes settings that reach every connection.
   double priority = 0;
+
+  bool has_little_input() const { return size == Size::remote || size == Size::small; }
 };
 
 struct JobResult {

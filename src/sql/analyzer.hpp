@@ -43,7 +43,7 @@ class Analyzer {
   Analyzer(const Dialect& dialect, Cache& cache, const Secrets& secrets, std::function<Engine&()> duckdb)
       : dialect_(dialect), cache_(cache), secrets_(secrets), duckdb_(std::move(duckdb)) {}
 
-  // One trip to the parser costs as much as many statements, so pass all that are known.
+  // One trip to the parser costs as much as many statements, so pass all that are known. Safe on any thread.
   std::vector<Analysis> analyse(std::span<const std::string_view> texts);
 
  private:

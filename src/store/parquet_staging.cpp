@@ -12,11 +12,13 @@ namespace {
 // A table in memory saves its readers a fixed cost, which is not worth much memory.
 constexpr std::int64_t most_rows_kept = 10'000;
 
+// Below this, a file's cost is mostly fixed.
+constexpr std::int64_t small_file_bytes = 4 << 20;
+
 constexpr std::size_t files_per_flush = 48;
 
 // Merging a folder's small files once there are this many bounds both their number and the work per increment.
 constexpr std::size_t most_small_files = 8;
-constexpr std::int64_t small_file_bytes = 4 << 20;
 
 }  // namespace
 
@@ -80,7 +82,7 @@ class ParquetStore::StagedFiles final : public Staged {
   bool in_memory = false;  // Also as a table under the node's name, which nothing reads until it is published.
 
  private:
-  // Whether it is a small file that nothing in this run needs.
+  // Whether the run can go on before the file is in place: its readers have the table, or it has none.
   bool can_wait() const {
     const Node& node = store_.node(id_);
     const bool is_unread = store_.graph()[id_].children.empty() && !node.has_hooks();
@@ -195,7 +197,6 @@ std::unique_ptr<ParquetStore::StagedFiles> ParquetStore::write(Connection& conne
   auto staged = std::make_unique<StagedFiles>(*this, connection, id);
   const std::string& path = staged->path();
   staged->restored = writer.restored();
-  if (const auto rows = rows_per_group(*this, id, writer.columns())) writer.prefer_groups_of(*rows);
   staged->rows = !model.partition.empty() ? writer.write_partitions(path, model.partition)
                  : model.keeps_history()  ? writer.write_pieces(path)
                                           : writer.write_file(path);
@@ -235,7 +236,10 @@ std::unique_ptr<Staged> ParquetStore::stage_table(Connection& connection, NodeId
   } else {
     const auto columns = connection.describe(select);
     require_distinct_names(columns);
-    staged = write(connection, id, writer(connection, id, fmt("(\n{}\n)", select), columns));
+    ParquetWriter direct = writer(connection, id, fmt("(\n{}\n)", select), columns);
+    if (const auto rows = small ? std::nullopt : rows_per_group(*this, connection, id, columns))
+      direct.prefer_groups_of(*rows);
+    staged = write(connection, id, std::move(direct));
   }
   staged->seal();
   return staged;

@@ -2,8 +2,8 @@
 //
 // Content is written to a staging folder on the same file system, flushed, and renamed into place. Inside DuckDB a
 // model is a view of its files, made when something first reads it; a small one stays in memory as a table instead.
-// Its readers then need not wait for its file, so such files are flushed in groups, at a fraction of the cost of each
-// alone.
+// Nothing waits for such a file, or for a small one with no readers, so these are flushed in groups, at a fraction of
+// the cost of each alone.
 #pragma once
 
 #include <atomic>

@@ -11,7 +11,6 @@ class ParquetWriter {
   // `source` is a relation, or a SELECT in brackets, with these columns.
   ParquetWriter(Connection& connection, std::string source, const std::vector<Column>& columns, TextMap options);
 
-  const std::vector<Column>& columns() const { return columns_; }
   const std::vector<RestoredType>& restored() const { return encoding_.restored; }
 
   // Says that the source is a small table, and no query.

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::int64_t smallest_input = 16 << 20;
 constexpr std::int64_t sample_bytes = 1 << 20;
+constexpr int sample_rows = 64;
 
 constexpr std::int64_t vector_rows = 2048;
 constexpr std::int64_t default_rows = 60 * vector_rows;
@@ -49,6 +50,7 @@ Source largest_source(Store& store, NodeId id) {
 }
 
 struct Sample {
+  std::string file;
   std::int64_t row_bytes = 0;
   std::int64_t batch_rows = 0;  // How many DuckDB reads at a time.
 };
@@ -56,15 +58,29 @@ struct Sample {
 Sample sample_of(const std::string& path) {
   const ParquetOutput files(path);
   if (!files.exists()) return {};
-  const File file(join_path(path, files.files().back()));
+  const std::string name = join_path(path, files.files().back());
+  const File file(name);
+  const std::int64_t bytes = file.stamp().size;
+  if (bytes < sample_bytes) return {};  // Its footer or its header would count for too much.
   if (const auto footer = Footer::read(file)) {
     if (footer->rows <= 0 || footer->row_groups <= 0) return {};
-    return {file.stamp().size / footer->rows, footer->rows / footer->row_groups};
+    return {name, bytes / footer->rows, footer->rows / footer->row_groups};
   }
-  const std::string head = file.read(0, sample_bytes);
-  const std::int64_t lines = std::ranges::count(head, '\n');
+  const std::int64_t lines = std::ranges::count(file.read(0, sample_bytes), '\n');
   if (lines < 2) return {};  // JSON can have all of its rows on one line.
-  return {std::ssize(head) / lines, csv_batch_bytes * lines / std::ssize(head)};
+  return {name, sample_bytes / lines, csv_batch_bytes * lines / sample_bytes};
+}
+
+// How much of one of the file's rows is in columns that have a namesake among these.
+std::int64_t bytes_kept(Connection& connection, const std::string& file, const std::vector<Column>& columns) {
+  const Table head = connection.fetch(fmt("from {} limit {}", enclose(escape_glob(file), '\''), sample_rows));
+  std::int64_t bytes = 0;
+  for (std::size_t i = 0; i < head.columns.size(); ++i) {
+    const auto is_namesake = [&](const Column& column) { return same_name(column.name, head.columns[i].name); };
+    if (std::ranges::none_of(columns, is_namesake)) continue;
+    for (const auto& row : head.rows) bytes += row[i] ? std::ssize(*row[i]) : 0;
+  }
+  return bytes / std::max<std::int64_t>(std::ssize(head.rows), 1);
 }
 
 bool can_be_long(const Column& column) {
@@ -73,12 +89,19 @@ bool can_be_long(const Column& column) {
 
 }  // namespace
 
-std::optional<std::int64_t> rows_per_group(Store& store, NodeId id, const std::vector<Column>& columns) {
+std::optional<std::int64_t> rows_per_group(Store& store, Connection& connection, NodeId id,
+                                           const std::vector<Column>& columns) {
   const Source source = largest_source(store, id);
+  if (source.bytes < smallest_input) return std::nullopt;
   Sample sample;
-  if (source.bytes >= smallest_input) attempt([&] { sample = sample_of(source.path); });
-  if (sample.row_bytes >= long_row_bytes && std::ranges::any_of(columns, can_be_long))
-    return std::max<std::int64_t>(long_group_bytes / sample.row_bytes / vector_rows, 1) * vector_rows;
+  std::int64_t row_bytes = 0;
+  attempt([&] {
+    sample = sample_of(source.path);
+    if (sample.row_bytes >= long_row_bytes && std::ranges::any_of(columns, can_be_long))
+      row_bytes = bytes_kept(connection, sample.file, columns);
+  });
+  if (row_bytes >= long_row_bytes)
+    return std::max<std::int64_t>(long_group_bytes / row_bytes / vector_rows, 1) * vector_rows;
   // DuckDB encodes one group for each batch that it reads, so larger batches pile up in memory.
   if (sample.batch_rows > default_rows + vector_rows && columns.size() <= most_narrow_columns) return 2 * default_rows;
   return std::nullopt;

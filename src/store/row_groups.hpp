@@ -7,6 +7,7 @@
 namespace quern {
 
 // Empty where DuckDB's default will do.
-std::optional<std::int64_t> rows_per_group(Store& store, NodeId id, const std::vector<Column>& columns);
+std::optional<std::int64_t> rows_per_group(Store& store, Connection& connection, NodeId id,
+                                           const std::vector<Column>& columns);
 
 }  // namespace quern

@@ -310,7 +310,8 @@ DuckConnection::Remote DuckConnection::ask_about(const std::string& url) {
     http::Head head;
     module_entry<decltype(quern_http_head)>("http", "quern_http_head")(url, head);
     const bool is_tagged = !head.etag.empty() && !head.etag.starts_with("W/");  // A weak tag can outlast a change.
-    const auto bytes = head.size >= 0 ? std::optional(head.size) : std::nullopt;
+    // A page that is made on demand may claim to have no length.
+    const auto bytes = head.size > 0 ? std::optional(head.size) : std::nullopt;
     if (head.status == 200 && (is_tagged || head.modified > 0)) {
       return {{fmt("{} {} {} {}", head.url, head.etag, head.size, is_tagged ? 0 : head.modified), bytes},
               head.modified > 0 ? head.date - head.modified : 1,

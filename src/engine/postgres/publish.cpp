@@ -99,7 +99,9 @@ Change PostgresConnection::quickest_form(const Change& change) {
   probing.keys.clear();
   const auto explain = [&](const Change& form) { return "explain " + form.statements(dialect()).front(); };
   const auto plans = run({"begin", room_to_hash, explain(change), explain(probing), "rollback"});
-  return mentions(plans[2], "Hash Cond") && mentions(plans[3], "hashed SubPlan") ? probing : change;
+  // A subplan that the join has too is a row policy's, and would hide whether this one is hashed.
+  const bool is_plain_hash_join = mentions(plans[2], "Hash Cond") && !mentions(plans[2], "SubPlan");
+  return is_plain_hash_join && mentions(plans[3], "hashed SubPlan") ? probing : change;
 }
 
 void PostgresConnection::apply(const Change& change) {
