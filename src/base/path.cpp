@@ -18,16 +18,10 @@ namespace {
 
 using Parts = std::span<const std::string_view>;
 
-struct Entry {
-  std::string name;
-  bool is_directory;
-  bool is_link;
-};
-
-std::vector<Entry> entries_of(const std::string& folder) {
+std::vector<FolderEntry> entries_of(const std::string& folder) {
   const auto close = [](DIR* open) { closedir(open); };
   const std::unique_ptr<DIR, decltype(close)> dir(opendir(folder.empty() ? "." : folder.c_str()));
-  std::vector<Entry> entries;
+  std::vector<FolderEntry> entries;
   if (!dir) {
     if (errno == ENOENT || errno == ENOTDIR) return entries;
     throw os_error("list", folder);
@@ -91,20 +85,23 @@ bool parts_match(Parts pattern, Parts path) {
   return pattern.empty();
 }
 
-void expand(const std::string& base, const std::string& folder, Parts pattern, Strings& found) {
+void expand(const std::string& base, const std::string& folder, Parts pattern, Listings& listings, Strings& found) {
   const bool last = pattern.size() == 1;
-  if (!last && !is_glob(pattern[0])) return expand(base, join_path(folder, pattern[0]), pattern.subspan(1), found);
+  if (!last && !is_glob(pattern[0]))
+    return expand(base, join_path(folder, pattern[0]), pattern.subspan(1), listings, found);
   const bool deep = pattern[0] == "**";
-  if (deep && !last) expand(base, folder, pattern.subspan(1), found);
-  for (const auto& entry : entries_of(join_path(base, folder))) {
-    if (!name_matches(pattern[0], entry.name)) continue;
+  if (deep && !last) expand(base, folder, pattern.subspan(1), listings, found);
+  const std::string_view start = pattern[0].substr(0, pattern[0].find_first_of("*?[\\"));
+  const Listings::Entries entries = listings.of(join_path(base, folder));
+  for (const auto& entry : *entries) {
+    if (!entry.name.starts_with(start) || !name_matches(pattern[0], entry.name)) continue;
     const std::string path = join_path(folder, entry.name);
     if (!entry.is_directory) {
       if (last) found.push_back(path);
     } else if (deep) {
-      if (!entry.is_link) expand(base, path, pattern, found);
+      if (!entry.is_link) expand(base, path, pattern, listings, found);
     } else if (!last) {
-      expand(base, path, pattern.subspan(1), found);
+      expand(base, path, pattern.subspan(1), listings, found);
     }
   }
 }
@@ -181,9 +178,26 @@ Strings list_files(const std::string& folder, std::string_view suffix, const Pat
   return found;
 }
 
+Listings::Entries Listings::of(const std::string& folder) {
+  const Stamp stamp = stamp_of(folder.empty() ? "." : folder).value_or(Stamp());
+  const bool settled = stamp.settled();
+  const std::scoped_lock lock(mutex_);
+  auto& [listed_at, entries] = known_[folder];
+  if (!entries || listed_at != stamp.hash()) {
+    entries = std::make_shared<const std::vector<FolderEntry>>(entries_of(folder));
+    listed_at = settled ? stamp.hash() : Hash();
+  }
+  return entries;
+}
+
 Strings expand_glob(const std::string& base, std::string_view pattern) {
+  Listings listings;
+  return expand_glob(base, pattern, listings);
+}
+
+Strings expand_glob(const std::string& base, std::string_view pattern, Listings& listings) {
   Strings found;
-  if (is_glob(pattern)) expand(base, pattern.starts_with('/') ? "/" : "", split(pattern, '/'), found);
+  if (is_glob(pattern)) expand(base, pattern.starts_with('/') ? "/" : "", split(pattern, '/'), listings, found);
   // DuckDB reads a pattern that matches nothing as a plain name.
   if (found.empty() && stamp_of(join_path(base, pattern))) found.emplace_back(pattern);
   std::ranges::sort(found);

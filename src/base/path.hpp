@@ -1,8 +1,13 @@
 // Paths as plain strings with forward slashes, and finding the files that they stand for.
 #pragma once
 
+#include <map>
+#include <memory>
+#include <mutex>
+
 #include <string>
 #include <string_view>
+#include "base/hash.hpp"
 
 #include "base/text.hpp"
 
@@ -36,7 +41,26 @@ using PathTest = std::function<bool(const std::string& path)>;
 // and the files and folders that `skip` picks, which may be asked on several threads at once.
 Strings list_files(const std::string& folder, std::string_view suffix, const PathTest& skip = {});
 
+struct FolderEntry {
+  std::string name;
+  bool is_directory;
+  bool is_link;
+};
+
+// Folders' entries, each kept for as long as its folder is unchanged, so that many globs need list it only once.
+class Listings {
+ public:
+  using Entries = std::shared_ptr<const std::vector<FolderEntry>>;
+
+  Entries of(const std::string& folder);
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::pair<Hash, Entries>> known_;
+};
+
 // The files that a path or glob names, as seen from `base` and spelled like the pattern. Sorted.
+Strings expand_glob(const std::string& base, std::string_view pattern, Listings& listings);
 Strings expand_glob(const std::string& base, std::string_view pattern);
 
 }  // namespace quern

@@ -42,9 +42,13 @@ std::vector<Mention> Resolver::add_macro(std::size_t statement) {
 }
 
 void Resolver::add_hook(std::string_view sql) {
-  const Reads reads = scan_reads(Tokens(sql, config_.dialect->syntax));
-  for (const TableRead& table : reads.tables) {
+  const Tokens tokens(sql, config_.dialect->syntax);
+  for (const TableRead& table : scan_reads(tokens).tables) {
     if (const auto model = model_named(table)) add_parent(*model, false);
+  }
+  for (const Token& token : tokens) {
+    if (token.kind != Token::Kind::string || !token.value().ends_with(".parquet")) continue;
+    for (const NodeId writer : writers_of(token.value())) add_parent(writer, false);
   }
 }
 
@@ -114,10 +118,10 @@ void Resolver::visit_table(const TableRead& table, bool certain, const Scope& sc
 // A file that is read whole. If it is a model's, something else can stand in for it at `mention`.
 void Resolver::visit_file(const std::string& path, Mention mention, const Scope& scope) {
   const bool can_redirect = scope.mentions != nullptr && mention.offset < scope.sql.size();
-  const auto model = can_redirect && !is_glob(path) ? project_.writer_of(normal_path(path)) : std::nullopt;
-  if (!model) return add_path({path, path}, false);
-  add_writer(*model, true);
-  mention.node = *model;
+  const std::vector<NodeId> writers = writers_of(path);
+  if (!can_redirect || writers.size() != 1 || project_.nodes[writers[0]].output != normal_path(path))
+    return add_path({path, path}, false);
+  add_writer(mention.node = writers[0], true);
   scope.mentions->push_back(mention);
 }
 
@@ -232,14 +236,9 @@ void Resolver::add_path(Text path, bool declared) {
   if (!input.among_outputs || is_glob(input.path)) add_once(needs_.files, input);
 }
 
-// Outputs never overlap, so a path that is fixed down to one of them is in no other. Trying every node for every path
-// would be quadratic.
-std::ranges::iota_view<NodeId, NodeId> Resolver::possible_writers(const std::string& path) const {
-  const std::string normal = normal_path(path);
-  for (std::string_view part = normal; !part.empty() && part != "/"; part = parent_path(part)) {
-    if (const auto writer = is_glob(part) ? std::nullopt : project_.writer_of(part)) return {*writer, *writer + 1};
-  }
-  return {0, static_cast<NodeId>(project_.nodes.size())};
+std::vector<NodeId> Resolver::writers_of(const std::string& path) const {
+  const auto writers = config_.is_parquet() && !is_url(path) ? project_.outputs().writers_of(path) : std::nullopt;
+  return writers.value_or(std::vector<NodeId>());
 }
 
 void Resolver::add_writer(NodeId writer, bool is_named) {
@@ -250,38 +249,11 @@ void Resolver::add_writer(NodeId writer, bool is_named) {
 
 // Makes parents of the models whose files the path names, and returns whether it reaches where outputs go.
 bool Resolver::add_outputs(const std::string& path) {
-  const std::string wanted = normal_path(join_path(config_.root, path));
-  const std::string_view fixed =
-      is_glob(path) ? parent_path(std::string_view(wanted).substr(
-                          0, wanted.find_first_of("*?[", wanted.starts_with(config_.root) ? config_.root.size() : 0)))
-                    : std::string_view(wanted);
-  const auto reaches = [&](const std::string& dir) {
-    const std::string folder = normal_path(join_path(config_.root, dir));
-    return fixed == folder || is_inside(fixed, folder) || is_inside(folder, fixed);
-  };
-  if (!reaches(config_.build_dir) && !reaches(config_.history_dir)) return false;
-
-  const std::string pattern = escape_glob(fixed) + wanted.substr(fixed.size());
-  bool found = false;
-  for (const NodeId id : possible_writers(path)) {
-    const Node& other = project_.nodes[id];
-    if (other.output.empty()) continue;
-    const std::string output = other.output.starts_with("..") ? normal_path(join_path(config_.root, other.output))
-                                                              : join_path(config_.root, other.output);
-    bool matches = wanted == output || is_inside(fixed, output) || (!is_glob(path) && is_inside(output, wanted));
-    if (!matches && is_glob(path) && other.output.ends_with(".parquet")) {
-      matches = glob_matches(pattern, output);
-    } else if (!matches && is_glob(path)) {
-      // The names inside a folder are not known yet, so it is enough that the pattern reaches their depth.
-      const auto above_files = parent_path(pattern);
-      matches = glob_matches(other.partition.empty() ? above_files : parent_path(above_files), output) ||
-                (pattern.find("**") != pattern.npos && glob_matches(pattern, output + "/data.parquet"));
-    }
-    if (!matches) continue;
-    add_writer(id, !is_glob(path));
-    found = needs_.indirect = needs_.opens_outputs = true;
-  }
-  return found || is_glob(path);
+  const auto writers = project_.outputs().writers_of(path);
+  if (!writers) return false;
+  for (const NodeId writer : *writers) add_writer(writer, !is_glob(path));
+  if (!writers->empty()) needs_.indirect = needs_.opens_outputs = true;
+  return !writers->empty() || is_glob(path);
 }
 
 }  // namespace quern

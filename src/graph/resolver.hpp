@@ -1,7 +1,6 @@
 // Works out what the names, paths and calls in a statement refer to, following them through the project's macros.
 #pragma once
 
-#include <ranges>
 #include <set>
 
 #include "graph/needs.hpp"
@@ -71,7 +70,7 @@ class Resolver {
 
   std::optional<NodeId> model_named(const TableRead& table) const;
   void add_path(Text path, bool declared);
-  std::ranges::iota_view<NodeId, NodeId> possible_writers(const std::string& path) const;
+  std::vector<NodeId> writers_of(const std::string& path) const;
   void add_writer(NodeId writer, bool is_named);
   bool add_outputs(const std::string& path);
   void cannot_prove(std::string reason);

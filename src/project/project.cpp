@@ -181,12 +181,9 @@ std::optional<NodeId> Project::find(const Name& name) const {
   return found == by_key_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::optional<NodeId> Project::writer_of(std::string_view output) const {
-  std::string_view name = file_name(output);
-  if (name.ends_with(".parquet")) name.remove_suffix(8);
-  const auto [first, last] = by_bare_name_.equal_range(lower(name));
-  const auto found = std::find_if(first, last, [&](const auto& named) { return nodes[named.second].output == output; });
-  return found == last ? std::nullopt : std::optional(found->second);
+const OutputMap& Project::outputs() const {
+  std::call_once(outputs_made_, [&] { outputs_.emplace(config, nodes); });
+  return *outputs_;
 }
 
 NodeId Project::ref(std::string_view name) const {

@@ -1,10 +1,12 @@
 // A project as it is on disk: its config, nodes and macros. It does not change once loaded.
 #pragma once
 
+#include <mutex>
 #include <unordered_map>
 
 #include "project/config.hpp"
 #include "project/macros.hpp"
+#include "project/output_map.hpp"
 
 namespace quern {
 
@@ -19,12 +21,14 @@ class Project {
 
   // The model or seed with this name, in any case. The schema is the project's name for it, or the engine's.
   std::optional<NodeId> find(const Name& name) const;
-  std::optional<NodeId> writer_of(std::string_view output) const;  // By the very text of Node::output.
 
   // What ref(name) means. Throws, with a spelling hint, if there is no such model or more than one.
   NodeId ref(std::string_view name) const;
 
   Strings relation_names() const;
+
+  // Made when first asked for, on any thread.
+  const OutputMap& outputs() const;
 
   // The engine's names for the schemas that the project writes, the default first.
   Strings schemas() const;
@@ -51,6 +55,8 @@ class Project {
 
   std::unordered_map<std::string, NodeId> by_key_;
   std::unordered_multimap<std::string, NodeId> by_bare_name_;
+  mutable std::once_flag outputs_made_;
+  mutable std::optional<OutputMap> outputs_;
 };
 
 // Throws if two nodes, or two targets, would write to one place, or a name is more than the engine can hold.

@@ -54,7 +54,8 @@ std::optional<std::int64_t> Inputs::remote_bytes(NodeId reader) const {
 
 // The files that the input names, less those that models write, which count as parents.
 Strings Inputs::source_files(NodeId reader, const Input& input, Narrowing& narrowing) const {
-  Strings files = expand_glob(config_.base, input.path);
+  Strings files =
+      input.among_outputs ? expand_glob(config_.base, input.path) : expand_glob(config_.base, input.path, listings_);
   if (files.size() == 1 && stamp_of(config_.path(files[0])).value_or(Stamp()).is_directory) {
     files = expand_glob(config_.base, join_path(escape_glob(files[0]), "**"));
   }
@@ -63,7 +64,7 @@ Strings Inputs::source_files(NodeId reader, const Input& input, Narrowing& narro
   for (const NodeId parent : graph_[reader].needs.parents)
     outputs.insert(normal_path(join_path(config_.root, graph_.node(parent).output)));
   std::erase_if(files, [&](const std::string& file) {
-    const std::string path = normal_path(join_path(config_.root, file));
+    const std::string path = graph_.project.outputs().locate(file);
     if (path.find("/.quern/") != path.npos) return true;
     const bool is_parent = outputs.contains(path) || outputs.contains(output_containing(path));
     const bool is_stray =

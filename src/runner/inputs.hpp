@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/file.hpp"
+#include "base/path.hpp"
 #include "store/session.hpp"
 
 namespace quern {
@@ -56,6 +57,7 @@ class Inputs {
   const Config& config_;
   Cache& cache_;
   std::map<std::string, Answer> remote_;
+  mutable Listings listings_;
 };
 
 // The SQL with each glob replaced by its files. Throws if one that would read a stray file is not there to replace.
