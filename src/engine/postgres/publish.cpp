@@ -23,11 +23,11 @@ const std::string one_swap_at_a_time = "select pg_advisory_xact_lock(hashtextext
 const std::string room_to_hash =
     "select set_config('work_mem', '64MB', true) where pg_size_bytes(current_setting('work_mem')) < 64 * 1024 * 1024";
 
-bool mentions(const Result& plan, std::string_view step) {
-  for (int line = 0; line < PQntuples(plan.get()); ++line) {
-    if (std::string_view(PQgetvalue(plan.get(), line, 0)).find(step) != std::string_view::npos) return true;
-  }
-  return false;
+int count_steps(const Result& plan, std::string_view step) {
+  int count = 0;
+  for (int line = 0; line < PQntuples(plan.get()); ++line)
+    count += std::string_view(PQgetvalue(plan.get(), line, 0)).find(step) != std::string_view::npos ? 1 : 0;
+  return count;
 }
 
 void append_copy_row(std::string& buffer, std::span<const Cell> row) {
@@ -99,9 +99,10 @@ Change PostgresConnection::quickest_form(const Change& change) {
   probing.keys.clear();
   const auto explain = [&](const Change& form) { return "explain " + form.statements(dialect()).front(); };
   const auto plans = run({"begin", room_to_hash, explain(change), explain(probing), "rollback"});
-  // A subplan that the join has too is a row policy's, and would hide whether this one is hashed.
-  const bool is_plain_hash_join = mentions(plans[2], "Hash Cond") && !mentions(plans[2], "SubPlan");
-  return is_plain_hash_join && mentions(plans[3], "hashed SubPlan") ? probing : change;
+  // A subplan that the join has too is a row policy's, and would hide whether this one is hashed. Each of a table's
+  // partitions would hash the batch anew.
+  const bool is_plain_hash_join = count_steps(plans[2], "Hash Cond") > 0 && count_steps(plans[2], "SubPlan") == 0;
+  return is_plain_hash_join && count_steps(plans[3], "hashed SubPlan") == 1 ? probing : change;
 }
 
 void PostgresConnection::apply(const Change& change) {
