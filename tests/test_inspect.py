@@ -235,6 +235,19 @@ def test_a_secret_that_a_model_publishes_is_masked(project):
 
 
 @on("parquet")
+def test_a_secret_is_masked_where_it_is_escaped(project):
+    project.env["API_TOKEN"] = secret = "sword\"fi'sh\\es"
+    project.write("quern.json", json.dumps({"vars": {"word": secret}}))
+    project.models(
+        m="select [t] as list, {'k': t} as struct, to_json(t) as json from (select {{ var('word') | quote }} as t)"
+    )
+    project.build()
+    server = Server(project)
+    answers = [server.ask(what, node="m") for what in ("rows", "summary", "definition")]
+    assert len(answers[0]["rows"]) == 1 and "sword" not in json.dumps(answers)
+
+
+@on("parquet")
 def test_a_target_that_is_down_leaves_the_graph_and_the_sql(project):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

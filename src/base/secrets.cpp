@@ -55,7 +55,13 @@ Secrets::Secrets() {
 
 void Secrets::add(std::string_view value) {
   if (value.size() < shortest_secret || is_one_of(value, {"true", "false", "none", "null"})) return;
-  values_.emplace(std::ranges::lower_bound(values_, value.size(), std::greater{}, &std::string::size), value);
+  // As it is, and as it would be inside a string of SQL, of JSON, or of a list's text.
+  const std::string escaped = replace_all(value, "\\", "\\\\");
+  for (const std::string& form : {std::string(value), replace_all(value, "'", "''"), replace_all(escaped, "'", "''"),
+                                  replace_all(escaped, "\"", "\\\""), replace_all(escaped, "'", "\\'")}) {
+    if (std::ranges::count(values_, form) > 0) continue;
+    values_.insert(std::ranges::lower_bound(values_, form.size(), std::greater{}, &std::string::size), form);
+  }
 }
 
 std::string Secrets::without_values(std::string_view text) const {
