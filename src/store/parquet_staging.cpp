@@ -20,6 +20,13 @@ constexpr std::size_t files_per_flush = 48;
 // Merging a folder's small files once there are this many bounds both their number and the work per increment.
 constexpr std::size_t most_small_files = 8;
 
+constexpr std::int64_t frugal_group_rows = 8192;
+
+// DuckDB ends each such message with the same advice.
+bool is_out_of_memory(const Error& error) {
+  return error.problem.message.find("Increasing the memory limit") != std::string::npos;
+}
+
 }  // namespace
 
 class ParquetStore::StagedFiles final : public Staged {
@@ -210,37 +217,55 @@ std::unique_ptr<ParquetStore::StagedFiles> ParquetStore::write(Connection& conne
   return staged;
 }
 
+std::unique_ptr<ParquetStore::StagedFiles> ParquetStore::write_through_memory(Connection& connection, NodeId id,
+                                                                              const std::string& select) {
+  const Node& model = node(id);
+  const std::string table = quote(model.relation);
+  ensure_schema(connection, model.relation.schema);
+  const auto rows = connection.create_table(model.relation, select, {});
+  const bool stays = rows <= most_rows_kept && model.partition.empty();
+  std::unique_ptr<StagedFiles> staged;
+  try {
+    ParquetWriter from_table = writer(connection, id, table, connection.describe("from " + table));
+    if (stays) from_table.expect_plain();
+    staged = write(connection, id, std::move(from_table));
+  } catch (const Error&) {
+    attempt([&] { connection.execute("drop table " + table); });
+    throw;
+  }
+  staged->in_memory = stays;
+  if (!stays) connection.execute("drop table " + table);
+  return staged;
+}
+
+std::unique_ptr<ParquetStore::StagedFiles> ParquetStore::write_directly(Connection& connection, NodeId id,
+                                                                        const std::string& select, bool small) {
+  const auto columns = connection.describe(select);
+  require_distinct_names(columns);
+  const auto write_in_groups = [&](std::optional<std::int64_t> rows) {
+    ParquetWriter direct = writer(connection, id, fmt("(\n{}\n)", select), columns);
+    if (rows) direct.prefer_groups_of(*rows);
+    return write(connection, id, std::move(direct));
+  };
+  try {
+    return write_in_groups(small ? std::nullopt : rows_per_group(*this, connection, id, columns));
+  } catch (const Error& error) {
+    if (!is_out_of_memory(error)) throw;
+  }
+  // Groups cannot spill, and a model's rows can be far longer than its inputs'.
+  return write_in_groups(frugal_group_rows);
+}
+
 std::unique_ptr<Staged> ParquetStore::stage_table(Connection& connection, NodeId id, const std::string& select,
                                                   bool small) {
   const Node& model = node(id);
-  std::unique_ptr<StagedFiles> staged;
-  // A table in memory serves its readers, and spares the SELECT's own files from being sniffed twice.
   const Vertex& vertex = graph()[id];
+  // A table in memory serves its readers, and spares the SELECT's own files from being sniffed twice.
   const bool is_of_use = !vertex.children.empty() || !vertex.needs.files.empty() || !vertex.needs.urls.empty();
   // A pre-hook may have made a view of the old file under the name, and a post-hook could change the table.
-  if (small && is_of_use && keeps_tables_ && !model.keeps_history() && !model.has_hooks() && !exposed_[id]) {
-    const std::string table = quote(model.relation);
-    ensure_schema(connection, model.relation.schema);
-    const auto rows = connection.create_table(model.relation, select, {});
-    const bool stays = rows <= most_rows_kept && model.partition.empty();
-    try {
-      ParquetWriter from_table = writer(connection, id, table, connection.describe("from " + table));
-      if (stays) from_table.expect_plain();
-      staged = write(connection, id, std::move(from_table));
-    } catch (const Error&) {
-      attempt([&] { connection.execute("drop table " + table); });
-      throw;
-    }
-    staged->in_memory = stays;
-    if (!stays) connection.execute("drop table " + table);
-  } else {
-    const auto columns = connection.describe(select);
-    require_distinct_names(columns);
-    ParquetWriter direct = writer(connection, id, fmt("(\n{}\n)", select), columns);
-    if (const auto rows = small ? std::nullopt : rows_per_group(*this, connection, id, columns))
-      direct.prefer_groups_of(*rows);
-    staged = write(connection, id, std::move(direct));
-  }
+  const bool is_safe = keeps_tables_ && !model.keeps_history() && !model.has_hooks() && !exposed_[id];
+  auto staged = small && is_of_use && is_safe ? write_through_memory(connection, id, select)
+                                              : write_directly(connection, id, select, small);
   staged->seal();
   return staged;
 }

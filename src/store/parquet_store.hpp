@@ -78,6 +78,8 @@ class ParquetStore final : public Store {
   void ensure_folder(const std::string& folder);
   ParquetWriter writer(Connection& connection, NodeId id, std::string source, const std::vector<Column>& columns) const;
   std::unique_ptr<StagedFiles> write(Connection& connection, NodeId id, ParquetWriter writer);
+  std::unique_ptr<StagedFiles> write_through_memory(Connection& connection, NodeId id, const std::string& select);
+  std::unique_ptr<StagedFiles> write_directly(Connection& connection, NodeId id, const std::string& select, bool small);
   Strings files_to_rewrite(Connection& connection, NodeId id, const ParquetOutput& table, const Change& change);
   bool can_hold(NodeId id);
   void hold(Held held, std::int64_t bytes);
