@@ -1,4 +1,6 @@
+#include <cerrno>
 #include <fstream>
+#include <system_error>
 
 #include "commands.hpp"
 #include "output.hpp"
@@ -22,7 +24,7 @@ void write_trace(const std::string& path, const Report& report) {
   }
   std::ofstream file(path);
   file << Json{{"traceEvents", events}}.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n' << std::flush;
-  if (!file) throw Error("cannot write the trace to " + path);
+  if (!file) throw Error("cannot write the trace to " + path + ": " + std::generic_category().message(errno));
 }
 
 }  // namespace quern::cli

@@ -1,5 +1,6 @@
 """Two writers, interruptions, and things that change while a build runs."""
 
+import os
 import signal
 import time
 
@@ -160,7 +161,7 @@ def test_parallel_swaps_under_one_view_do_not_deadlock(project):
 
 
 @on("parquet", "duckdb")
-@pytest.mark.parametrize(("options", "at_once"), [([], 12), (["-j2"], 2)])
+@pytest.mark.parametrize(("options", "at_once"), [(["--memory-limit=4GB"], 12), (["-j2"], 2)])
 def test_small_remote_sources_do_not_wait_for_a_core(project, options, at_once):
     for n in range(12):
         project.write(f"remote/{n}.csv", f"n\n{n}\n")
@@ -172,3 +173,27 @@ def test_small_remote_sources_do_not_wait_for_a_core(project, options, at_once):
         assert running.outcome.stdout.count('"start"') == at_once
     assert len(running.finish(0).built) == 12
     assert project.rows("m7") == [["7"]]
+
+
+@on("parquet")
+def test_remote_sources_leave_each_other_room_in_memory(project):
+    for n in range(32):
+        project.write(f"remote/{n}.csv", f"n\n{n}\n")
+        project.models(**{f"m{n}": f"from read_csv('{project.web.url}/{n}.csv')"})
+    limit = 96 * (os.process_cpu_count() + 1)
+    with project.web.stalled() as download_began:
+        running = project.start("quern", "build", "--json", f"--memory-limit={limit}MB")
+        assert download_began.wait(TIMEOUT_SECONDS)
+        time.sleep(0.3)  # for the others to take their buffers
+    assert len(running.finish(0).built) == 32
+
+
+@on("parquet")
+def test_an_interrupted_seed_has_not_failed(project):
+    project.write("seeds/s.csv", "n,text\n" + "1,one\n" * 3_000_000)
+    for hundredths in range(8):
+        running = project.start("quern", "seed", "--json")
+        running.wait_for(r'"start"')
+        time.sleep(0.1 + hundredths / 100)
+        running.process.send_signal(signal.SIGINT)
+        assert '"fail"' not in running.finish(130, timeout=PROMPTLY).stdout

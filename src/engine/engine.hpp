@@ -38,6 +38,9 @@ class Engine {
   // How many connections can usefully write at once.
   virtual int parallelism() const = 0;
 
+  // How many can read a small file at once and leave room in memory, for an engine that computes in this process.
+  virtual int room_for_readers() { return parallelism(); }
+
   // Waits until no other command is writing to these schemas, and keeps others out until this engine is destroyed.
   // A dead process's lock ends by itself.
   virtual void lock() = 0;

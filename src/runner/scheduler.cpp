@@ -54,7 +54,10 @@ class Scheduler {
       reporter_.catch_up();
       auto mail = workers_.collect(unfinished_ > 0);
       for (Event& event : mail.events) reporter_.announce(std::move(event));
-      for (JobResult& result : mail.results) end(result);
+      for (JobResult& result : mail.results) {
+        // A job can notice the interrupt before this thread does, and has then not failed.
+        if (!result.blocks || !run_.options.stop.stop_requested()) end(result);
+      }
     }
     workers_.finish();
     Report report = reporter_.finish();

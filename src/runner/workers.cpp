@@ -21,7 +21,9 @@ void Workers::set_limits() {
   const int useful = run_.store.engine().parallelism();
   const bool chosen = config.jobs > 0 && useful > 1;
   lane(Size::small).limit = lane(Size::medium).limit = chosen ? config.jobs : useful;
-  lane(Size::remote).limit = chosen ? config.jobs : std::max(useful, requests_at_once);
+  lane(Size::remote).limit = lane(Size::small).limit;
+  if (!chosen && run_.store.graph().reads_urls())
+    lane(Size::remote).limit = std::max(useful, std::min(run_.store.engine().room_for_readers(), requests_at_once));
   lane(Size::heavy).limit = std::max(1, system::cores() / 4);
 }
 

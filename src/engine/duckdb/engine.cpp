@@ -104,6 +104,14 @@ class DuckEngine final : public Engine {
   // One more than the cores, so that a wait for the disk leaves none idle.
   int parallelism() const override { return system::cores() + 1; }
 
+  // However small a CSV file is, reading it takes several buffers of 32 MB.
+  int room_for_readers() override {
+    const std::scoped_lock lock(admin_mutex_);
+    std::int64_t limit = 0;  // "Unlimited" is no size, and no promise of memory either.
+    attempt([&] { limit = parse_size(admin_->fetch_value("select current_setting('memory_limit')").value()); });
+    return static_cast<int>(limit >> 28);
+  }
+
   void lock() override {}  // Opening the file was the lock.
 
   void diagnose(Connection& /*connection*/, Diagnosis& diagnosis) override {
