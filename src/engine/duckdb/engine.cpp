@@ -109,7 +109,8 @@ class DuckEngine final : public Engine {
     const std::scoped_lock lock(admin_mutex_);
     std::int64_t limit = 0;  // "Unlimited" is no size, and no promise of memory either.
     attempt([&] { limit = parse_size(admin_->fetch_value("select current_setting('memory_limit')").value()); });
-    return static_cast<int>(limit >> 28);
+    constexpr std::int64_t bytes_each = 256 << 20;
+    return static_cast<int>(limit / bytes_each);
   }
 
   void lock() override {}  // Opening the file was the lock.
