@@ -205,12 +205,12 @@ class Query(Warm):
         return True
 
     def measure(self, trial: Trial) -> Sample:
-        job = trial.job
         if not isinstance(trial.tool, Bare):
-            return trial.run("query", _in_schema(self.args[0], trial), *self.args[1:])
+            return super().measure(trial)
+        job = trial.job
         read = [model for model in job.project.models if model.name in re.findall(r"\w+", self.args[0])]
         views = "".join(f"create view {model.name} as from {job.engine.table(job.site, model)};" for model in read)
-        return trial.run("query", views + _in_schema(self.args[0], trial))
+        return trial.run("query", views + self.args[0])
 
     def result(self, trial: Trial) -> Mapping[str, str]:
         return _digest(trial.output.read_text())
@@ -252,7 +252,8 @@ class Lookup(Warm):
 
     @staticmethod
     def _sql(trial: Trial) -> str:
-        return _in_schema(f"select * from {{schema}}{trial.job.project.models[-1].name} where id = 3", trial)
+        job = trial.job
+        return f"select * from {job.engine.prefix(job.site)}{job.project.models[-1].name} where id = 3"
 
 
 def _in_schema(sql: str, trial: Trial) -> str:

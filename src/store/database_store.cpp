@@ -124,9 +124,8 @@ void DatabaseStore::prepare_to_write(Connection& connection) {
   state_.erase(connection, gone);
   // Only now, as a spare table can be a landing mark.
   if (all_settled) {
-    auto spares = relations_ | std::views::values |
-                  std::views::filter([](const Relation& relation) { return is_spare(relation.name.name); });
-    has_spares_in_use_ = !sweep_spares(connection, {spares.begin(), spares.end()}) && dialect_.transactional_ddl;
+    const auto listed = std::views::values(relations_);
+    has_spares_in_use_ = !sweep_spares(connection, {listed.begin(), listed.end()}) && dialect_.transactional_ddl;
   }
   attempt([&] { sweep_litter(config_.work_dir()); });
   if (config_.conventions.adopts_at_first) adopt_at_first(connection);

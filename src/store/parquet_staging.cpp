@@ -250,7 +250,7 @@ std::unique_ptr<ParquetStore::StagedFiles> ParquetStore::write_directly(Connecti
   try {
     return write_in_groups(small ? std::nullopt : rows_per_group(*this, connection, id, columns));
   } catch (const Error& error) {
-    if (!is_out_of_memory(error)) throw;
+    if (!is_out_of_memory(error) || graph().project.writer_options(node(id)).contains("row_group_size")) throw;
   }
   // Groups cannot spill, and a model's rows can be far longer than its inputs'.
   return write_in_groups(frugal_group_rows);
